@@ -1,0 +1,1 @@
+"""The SpotLight method, for any network that predicts v."""

@@ -1,0 +1,73 @@
+"""The one denoising loop. It keeps no state, and never reads a value back from the device."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from diffusers import DDIMScheduler
+from torch import Tensor
+
+from spotlight.diffusion.denoiser import Denoiser
+from spotlight.diffusion.guidance import Guidance, blend, guide
+from spotlight.diffusion.schedule import NoiseLevel, ddim_step, noise_levels
+
+
+def seeded(seed: int) -> torch.Generator:
+    """A CPU generator, so that a seed means the same noise on every device."""
+    return torch.Generator().manual_seed(seed)
+
+
+def draw_noise(like: Tensor, generator: torch.Generator) -> Tensor:
+    """One (C, h, w) draw for latents shaped (..., C, h, w). A batch shares it, so no row depends on the others."""
+    return torch.randn(like.shape[-3:], generator=generator).to(like.device)
+
+
+def sample(
+    denoiser: Denoiser,
+    scheduler: DDIMScheduler,
+    guidance: Guidance,
+    *,
+    steps: int,
+    generator: torch.Generator,
+    reuse_blend_noise: bool = False,
+) -> Tensor:
+    """Run SpotLight for L lights and return their positive latents (L, C, h, w).
+
+    `generator` gives the initial noise, then the blending noise: one draw a step, or one in all if it is reused.
+    """
+    levels = noise_levels(scheduler, steps)
+    target = guidance.blend_target
+    latents = draw_noise(target, generator).expand_as(target)
+    if reuse_blend_noise:
+        blend_noise = [draw_noise(target, generator)] * (steps - 1)
+    else:
+        blend_noise = [draw_noise(target, generator) for _ in range(steps - 1)]
+    return _denoise(denoiser, latents, levels, guidance, blend_noise)
+
+
+def sample_unguided(denoiser: Denoiser, latents: Tensor, levels: Sequence[NoiseLevel]) -> Tensor:
+    """Plain DDIM on `latents` (B, C, h, w), which are at the first of `levels`: `noise_levels(...)` or a tail of it."""
+    return _denoise(denoiser, latents[:, None], levels)
+
+
+@torch.no_grad()
+def _denoise(
+    denoiser: Denoiser,
+    latents: Tensor,
+    levels: Sequence[NoiseLevel],
+    guidance: Guidance | None = None,
+    blend_noise: Sequence[Tensor] = (),
+) -> Tensor:
+    lights, branches = latents.shape[:2]
+    for index, (level, following) in enumerate(pairwise(levels)):
+        timesteps = torch.full((lights * branches,), level.timestep, device=latents.device)
+        predictions = denoiser.predict_v(latents.flatten(0, 1).contiguous(), timesteps).float().reshape(latents.shape)
+        v = predictions[:, 0]
+        if guidance is not None and branches == 2:
+            v = guide(v, predictions[:, 1], guidance.guidance_mask, guidance.gamma)
+        latents = ddim_step(latents, v[:, None], level, following)
+        if guidance is not None and index < len(blend_noise):
+            # Noised to the level just left, not the one reached: the published beta was tuned that way.
+            noised_target = level.mix(guidance.blend_target, blend_noise[index])
+            latents = blend(latents, noised_target, guidance.shadow_mask, guidance.beta)
+    return latents[:, 0]
