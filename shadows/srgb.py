@@ -1,0 +1,41 @@
+"""The sRGB transfer curve (IEC 61966-2-1), mirrored below 0 and continued above 1."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+
+
+def to_linear(coded: np.ndarray) -> np.ndarray:
+    """Float32 linear light from sRGB floats, uint8 or uint16."""
+    coded = np.asarray(coded)
+    if coded.dtype in (np.uint8, np.uint16):
+        return _table(np.iinfo(coded.dtype).max)[coded]
+    coded = coded.astype(np.float32, copy=False)
+    curve = np.abs(coded, out=np.empty_like(coded))
+    toe = curve <= 0.04045
+    curve += 0.055
+    curve /= 1.055
+    curve **= 2.4
+    np.copysign(curve, coded, out=curve)
+    return np.divide(coded, 12.92, out=curve, where=toe)
+
+
+def to_srgb(linear: np.ndarray) -> np.ndarray:
+    """Float32 sRGB from linear light. Nothing is clipped."""
+    linear = np.asarray(linear, np.float32)
+    curve = np.abs(linear, out=np.empty_like(linear))
+    toe = curve <= 0.0031308
+    curve **= 1 / 2.4
+    # 1.055 x - 0.055, in an order that keeps white at exactly 1.
+    curve -= 1
+    curve *= 1.055
+    curve += 1
+    np.copysign(curve, linear, out=curve)
+    return np.multiply(linear, 12.92, out=curve, where=toe)
+
+
+@cache
+def _table(white: int) -> np.ndarray:
+    return to_linear(np.arange(white + 1) / white)

@@ -1,0 +1,124 @@
+"""Pictures as files, in the profile and bit depth that they came with."""
+
+from __future__ import annotations
+
+import io
+import struct
+import zlib
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import tifffile
+from PIL import Image
+
+from shadows.errors import InputError
+from shadows.files import PathLike
+from spotlight.io.destination import atomic_write, check_writable
+from spotlight.io.exr import encode_exr
+from spotlight.io.picture import Picture
+from spotlight.io.spaces import LINEAR, ColorSpace, as_type, strips
+
+_BITS = {
+    ".png": (8, 16),
+    ".jpg": (8,),
+    ".jpeg": (8,),
+    ".webp": (8,),
+    ".tif": (8, 16, 32),
+    ".tiff": (8, 16, 32),
+    ".exr": (16, 32),
+}
+_LONGEST_SIDE = {".jpg": 65_500, ".jpeg": 65_500, ".webp": 16_383}
+OUTPUT_SUFFIXES = tuple(_BITS)
+
+
+def check_destination(path: PathLike, *, bits: int | None = None, size: tuple[int, int] | None = None) -> Path:
+    """Raises now what `write_picture` would raise later. `size` is the picture's two sides, if known."""
+    path = check_writable(path)
+    _check_format(path.suffix.lower(), bits, size, path)
+    return path
+
+
+def write_picture(picture: Picture, path: PathLike, *, bits: int | None = None) -> Path:
+    """Writes atomically, in the format that the suffix names."""
+    path = check_destination(path, bits=bits, size=(picture.width, picture.height))
+    return atomic_write(path, encode_picture(picture, path.suffix, bits=bits))
+
+
+def encode_picture(picture: Picture, suffix: str, *, bits: int | None = None) -> bytes:
+    """The bytes of a file. WebP is lossless; JPEG has no alpha, so it shows the picture over white."""
+    suffix = "." + suffix.lower().lstrip(".")
+    _check_format(suffix, bits, (picture.width, picture.height), suffix)
+    if suffix == ".exr":
+        # Half floats have 11 significant bits: enough for 8-bit pictures, not for 16-bit ones.
+        return _exr(picture, bits or (picture.file_bits if picture.is_hdr else 2 * picture.file_bits))
+    bits = bits or min(32 if picture.is_hdr else picture.file_bits, _BITS[suffix][-1])
+    space = picture.file_space.for_floats() if bits == 32 else picture.file_space.for_integers()
+    dtype = {8: np.uint8, 16: np.uint16, 32: np.float32}[bits]
+    samples = picture.encoded(space, dtype)
+    if suffix in (".jpg", ".jpeg"):
+        return _through_pillow(_over_white(samples, picture.alpha), space, format="JPEG", quality=95, subsampling=0)
+    if picture.alpha is not None:
+        samples = np.dstack([samples, as_type(picture.alpha, dtype)])
+    if suffix == ".webp":
+        return _through_pillow(samples, space, format="WEBP", lossless=True, exact=True, quality=25, method=1)
+    return encode_png(samples, space.icc) if suffix == ".png" else _tiff(samples, space)
+
+
+def encode_png(samples: np.ndarray, icc: bytes | None = None) -> bytes:
+    """Grey, RGB or RGBA, uint8 or uint16."""
+    png = bytes(imagecodecs.png_encode(np.ascontiguousarray(samples), level=3))
+    if not icc:
+        return png
+    # The encoder takes no profile, so its chunk goes in after the signature and the header chunk.
+    chunk = b"iCCP" + b"ICC profile\0\0" + zlib.compress(icc)
+    return png[:33] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[33:]
+
+
+def _check_format(suffix: str, bits: int | None, size: tuple[int, int] | None, label: object) -> None:
+    if suffix not in _BITS:
+        raise InputError(f"{label} does not name a format that can be written. End it in {', '.join(_BITS)}.")
+    if bits is not None and bits not in _BITS[suffix]:
+        raise InputError(f"{label} cannot hold bits={bits}. Use {' or '.join(map(str, _BITS[suffix]))}.")
+    if size and suffix in _LONGEST_SIDE and max(size) > _LONGEST_SIDE[suffix]:
+        raise InputError(f"{label} cannot hold a side of over {_LONGEST_SIDE[suffix]:,} pixels. Use PNG or TIFF.")
+
+
+def _over_white(samples: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
+    """Blends the coded values in place, as a browser does when it shows the PNG on a white page."""
+    if alpha is not None:
+        for rows in strips(*alpha.shape):
+            samples[rows] = np.rint(255 - (255 - samples[rows]) * alpha[rows, :, None])
+    return samples
+
+
+def _through_pillow(samples: np.ndarray, space: ColorSpace, format: str, **options: object) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(samples).save(stream, format, icc_profile=space.icc, **options)
+    return stream.getvalue()
+
+
+def _tiff(samples: np.ndarray, space: ColorSpace) -> bytes:
+    stream = io.BytesIO()
+    tifffile.imwrite(
+        stream,
+        samples,
+        photometric="rgb",
+        planarconfig="contig",
+        extrasamples=["unassalpha"] if samples.shape[2] == 4 else None,
+        compression="zlib",
+        predictor=samples.dtype.kind == "u",
+        iccprofile=space.icc,
+        metadata=None,
+    )
+    return stream.getvalue()
+
+
+def _exr(picture: Picture, bits: int) -> bytes:
+    space = picture.file_space if picture.file_space.chromaticities else LINEAR
+    planes = list(np.moveaxis(picture.encoded(space, np.float32), 2, 0))
+    if picture.alpha is not None:
+        planes = [*(plane * picture.alpha for plane in planes), picture.alpha]
+    dtype = np.float16 if bits == 16 else np.float32
+    channels = {name: as_type(plane, dtype) for name, plane in zip("RGBA", planes, strict=False)}
+    return encode_exr(channels, space.chromaticities)
