@@ -1,0 +1,1 @@
+"""Scores and timings. Inference never imports this package."""
