@@ -16,9 +16,17 @@ def one_line(error: BaseException) -> str:
     return " ".join(str(error).split()).rstrip(".") or type(error).__name__
 
 
+def as_path(source: PathLike) -> Path:
+    """Expands "~" for the home folder. Unlike `Path.expanduser`, it allows a file named "~draft.png"."""
+    name = os.fspath(source)
+    if "\0" in name:
+        raise InputError(f"{name!r} contains a NUL character, which no file name has. Remove it.")
+    return Path(os.path.expanduser(name))
+
+
 def existing_file(source: PathLike) -> Path:
     """The path of a readable file with something in it."""
-    path = Path(source).expanduser()
+    path = as_path(source)
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file inside it.")

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +17,7 @@ from shadows.errors import InputError
 from shadows.files import PathLike, decoding, existing_file
 from shadows.mesh import Material, Mesh
 from shadows.model_gltf import Gltf
-from shadows.model_materials import PLAIN, Materials, SideFiles
+from shadows.model_materials import PLAIN, Materials, SideFiles, fractions
 from shadows.model_normals import unit, with_smooth_normals
 from shadows.srgb import to_linear
 
@@ -32,10 +33,9 @@ def load_mesh(source: PathLike | trimesh.Trimesh | trimesh.Scene | Mesh, *, up: 
         raise InputError(f"up={up!r} is not an axis that models stand on. Use 'y' or 'z'.")
     if isinstance(source, Mesh):
         mesh = source
-    elif isinstance(source, trimesh.Trimesh):
-        mesh = _flatten(trimesh.Scene(source), _part, "The model")
-    elif isinstance(source, trimesh.Scene):
-        mesh = _flatten(source, _part, "The model")
+    elif isinstance(source, trimesh.Trimesh | trimesh.Scene):
+        scene = source if isinstance(source, trimesh.Scene) else trimesh.Scene(source)
+        mesh = _flatten(scene, partial(_part, in_memory=True), "The model")
     elif isinstance(source, str | os.PathLike):
         mesh = _read(existing_file(source))
     else:
@@ -62,6 +62,7 @@ def _read(path: Path) -> Mesh:
         with path.open("rb") as file:
             scene = trimesh.load_scene(file, suffix[1:], resolver=side_files, process=False)
         side_files.check()
+        side_files.check_textures()
         return _flatten(scene, _part, path)
 
 
@@ -76,6 +77,8 @@ def _declared_faces(path: Path) -> int:
         count = int.from_bytes(head[80:84], "little")
         if suffix == ".stl" and path.stat().st_size == 84 + 50 * count:
             return count
+        if suffix == ".stl" and b"solid" not in head[:80].lower():
+            raise ValueError(f"its size does not fit the {count:,} triangles in its header")
         marker = b"\nf " if suffix == ".obj" else b"endfacet"
         return head.count(marker) + sum(block.count(marker) for block in iter(lambda: file.read(1 << 24), b""))
 
@@ -120,16 +123,19 @@ def _without_loose_vertices(mesh: Mesh) -> Mesh:
     )
 
 
-def _part(geometry: trimesh.Trimesh, materials: Materials) -> Mesh:
+def _part(geometry: trimesh.Trimesh, materials: Materials, in_memory: bool = False) -> Mesh:
     visual, faces = geometry.visual, np.asarray(geometry.faces)
-    # Asking for vertex_normals would compute them, with no creases; only the cache tells whether the file had any.
-    normals = geometry._cache["vertex_normals"]
-    normals = unit(np.nan_to_num(normals)) if normals is not None and np.any(normals) else None
+    normals = _stated_normals(geometry, in_memory)
     uv, colors, material = None, None, PLAIN
     vertex = np.arange(len(geometry.vertices))
     if visual.kind == "texture":
         material = materials.convert(visual.material)
         uv = None if visual.uv is None else np.asarray(visual.uv)[:, :2] * (1, -1) + (0, 1)
+        if "color" in visual.vertex_attributes:  # from glTF: linear, and a factor
+            colors = fractions(visual.vertex_attributes["color"])[:, :3]
+        elif "color" in geometry.vertex_attributes and material.color_texture is None:  # from OBJ or PLY
+            colors = to_linear(trimesh.visual.color.to_rgba(geometry.vertex_attributes["color"])[:, :3])
+            material = replace(material, color=Material.color)
     elif visual.kind == "vertex":
         colors, material = to_linear(visual.vertex_colors[:, :3]), Material()
     elif visual.kind == "face":
@@ -137,3 +143,15 @@ def _part(geometry: trimesh.Trimesh, materials: Materials) -> Mesh:
         vertex, faces = faces.ravel(), np.arange(faces.size).reshape(-1, 3)
     mesh = Mesh.build(geometry.vertices[vertex], faces, uv=uv, colors=colors, material=material)
     return with_smooth_normals(mesh) if normals is None else replace(mesh, normals=normals[vertex].astype(np.float32))
+
+
+def _stated_normals(geometry: trimesh.Trimesh, in_memory: bool) -> np.ndarray | None:
+    """Asking trimesh for vertex normals computes them, with no creases; only its cache tells whether there were any."""
+    normals = geometry._cache["vertex_normals"]
+    if normals is None or not np.any(normals):
+        return None
+    if in_memory:  # where an earlier call may have filled the cache
+        computed = trimesh.Trimesh(geometry.vertices, geometry.faces, process=False).vertex_normals
+        if np.allclose(normals, computed, rtol=0, atol=1e-12):
+            return None
+    return unit(np.nan_to_num(normals))

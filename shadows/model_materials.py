@@ -12,6 +12,7 @@ from trimesh.resolvers import FilePathResolver
 from trimesh.visual.material import PBRMaterial
 
 from shadows.errors import InputError
+from shadows.files import decoding
 from shadows.mesh import Material
 
 PLAIN = Material(color=(0.6, 0.6, 0.6, 1.0))  # for a model with no colour of any kind
@@ -34,6 +35,7 @@ class SideFiles(FilePathResolver):
         super().__init__(str(model))
         self.model = model
         self.missing: list[str] = []
+        self.found: list[Path] = []
 
     def get(self, name: str) -> bytes:
         # An MTL line may put options before the name: "map_Kd -s 1 1 1 old wood.png".
@@ -43,6 +45,7 @@ class SideFiles(FilePathResolver):
             # Exporters leave the author's own folders in the path, so its tails are tried too.
             for first in range(len(parts)):
                 if path := self._find(parts[first:]):
+                    self.found.append(path)
                     return path.read_bytes()
         self.missing.append(name)
         raise FileNotFoundError(name)
@@ -61,6 +64,12 @@ class SideFiles(FilePathResolver):
     def check(self) -> None:
         if self.missing:
             raise InputError(f"{self.model} needs {self.missing[0]!r}, which is missing. Put it in the model's folder.")
+
+    def check_textures(self) -> None:
+        """For OBJ and PLY, in which every side file but the material library is a texture."""
+        for path in self.found[1:] if self.model.suffix.lower() == ".obj" else self.found:
+            with decoding(path, "picture data"):
+                Image.open(path).close()
 
 
 class Materials:
