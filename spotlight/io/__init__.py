@@ -2,6 +2,7 @@
 
 from spotlight.io.decoders import PICTURE_SUFFIXES
 from spotlight.io.destination import atomic_write, check_writable
+from spotlight.io.layers import check_layers_destination, write_layers
 from spotlight.io.maps import check_aspect, read_depth, read_mask, read_normals
 from spotlight.io.picture import Box, Picture
 from spotlight.io.raster import MAX_PIXELS
@@ -18,11 +19,13 @@ __all__ = [
     "atomic_write",
     "check_aspect",
     "check_destination",
+    "check_layers_destination",
     "check_writable",
     "encode_picture",
     "read_depth",
     "read_mask",
     "read_normals",
     "read_picture",
+    "write_layers",
     "write_picture",
 ]

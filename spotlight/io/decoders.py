@@ -5,9 +5,10 @@ Pillow's format classes are called directly: `Image.open` applies a process-wide
 
 from __future__ import annotations
 
+import io
 import re
+import struct
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import imagecodecs
 import numpy as np
 import pillow_heif
 import tifffile
-from PIL import AvifImagePlugin, BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL import AvifImagePlugin, BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
@@ -36,7 +37,7 @@ def decode_file(path: Path, layer: str | None = None) -> Raster:
     formats: list[tuple[bytes, str, Callable[[Path], Raster]]] = [
         (rb"\xff\xd8", "JPEG", lambda path: _through_pillow(JpegImagePlugin.JpegImageFile, path)),
         (rb"\x89PNG", "PNG", _png),
-        (rb"RIFF....WEBP", "WebP", lambda path: _through_pillow(WebPImagePlugin.WebPImageFile, path)),
+        (rb"RIFF....WEBP", "WebP", _webp),
         (rb"....ftyp(....)*avi[fs]", "AVIF", _avif),
         (rb"....ftyp", "HEIC", _heic),
         (rb"II[*+]\0|MM\0[*+]", "TIFF", _tiff),
@@ -106,26 +107,47 @@ def _png(path: Path) -> Raster:
         if header.mode in ("1", "P") or ";" not in str(header.tile[0].args):
             return decode_pil(header, path)
     check_size(*header.size, path)
-    exif = _tags(header.info.get("exif"))
-    samples = imagecodecs.png_decode(path.read_bytes())
-    return Raster.split(samples, icc=_profile_of(header.info), exif=exif).upright(exif.get(Tag.Orientation))
+    return _with_info(imagecodecs.png_decode(path.read_bytes()), header.info)
+
+
+def _webp(path: Path) -> Raster:
+    """Reads the chunks itself (RFC 9649), since Pillow's class applies its pixel limit even to the header."""
+    data, chunks, start = path.read_bytes(), {}, 12
+    while start + 8 <= len(data):
+        kind, length = struct.unpack_from("<4sI", data, start)
+        chunks[kind] = data[start + 8 : start + 8 + length]
+        start += 8 + length + length % 2
+    if b"VP8X" in chunks:
+        width, height = (int.from_bytes(chunks[b"VP8X"][at : at + 3], "little") + 1 for at in (4, 7))
+    elif b"VP8L" in chunks:
+        width, height = ((int.from_bytes(chunks[b"VP8L"][1:5], "little") >> at & 0x3FFF) + 1 for at in (0, 14))
+    else:
+        width, height = (side & 0x3FFF for side in struct.unpack_from("<HH", chunks[b"VP8 "], 6))
+    check_size(width, height, path)
+    info = {"icc_profile": chunks.get(b"ICCP"), "exif": chunks.get(b"EXIF")}
+    return _with_info(imagecodecs.webp_decode(data, index=0, hasalpha=True), info)
+
+
+def _with_info(samples: np.ndarray, info: dict) -> Raster:
+    """`info` is metadata under Pillow's names."""
+    exif = _tags(info.get("exif"))
+    return Raster.split(samples, icc=_profile_of(info), exif=exif).upright(exif.get(Tag.Orientation))
 
 
 def _avif(path: Path) -> Raster:
-    with path.open("rb") as file:
-        image = AvifImagePlugin.AvifImageFile(file)
-        check_size(*image.size, path)
-        data = path.read_bytes()
-        # Pillow reports neither the colour box nor the bit depth, and decodes to 8 bits.
-        boxes = data[: data.find(b"mdat")]
-        coded = re.search(rb"colrnclx\0(.)\0(.)", boxes, re.DOTALL)
-        icc = image.info.get("icc_profile") or (coded and _coded_profile(coded[1][0], coded[2][0], path))
-        depth = re.search(rb"pixi\0{4}[\1\3]([\x0a\x0c])", boxes)
-        if not depth or image.n_frames > 1:
-            return replace(decode_pil(image, path), icc=icc)
-        exif = _tags(image.getexif())
-    samples = _widened(imagecodecs.avif_decode(data), depth[1][0])
-    return Raster.split(samples, icc=icc, exif=exif).upright(exif.get(Tag.Orientation))
+    data = path.read_bytes()
+    header = AvifImagePlugin.AvifImageFile(io.BytesIO(data))
+    check_size(*header.size, path)
+    # Pillow reports neither the colour box nor the bit depth.
+    boxes = data[: data.find(b"mdat")]
+    coded = re.search(rb"colrnclx\0(.)\0(.)", boxes, re.DOTALL)
+    if coded and not header.info.get("icc_profile"):
+        header.info["icc_profile"] = _coded_profile(coded[1][0], coded[2][0], path)
+    depth = re.search(rb"pixi\0{4}[\x01\x03]([\x0a\x0c])", boxes)
+    # Pillow decodes to 8 bits. imagecodecs keeps 10 and 12, but corrupts memory when asked for one frame of several.
+    if not depth or header.n_frames > 1:
+        return decode_pil(header, path)
+    return _with_info(_widened(imagecodecs.avif_decode(data), depth[1][0]), header.info)
 
 
 def _heic(path: Path) -> Raster:
@@ -173,7 +195,7 @@ def _tiff(path: Path) -> Raster:
 
     count = channels[kinds(page.photometric)]
     if palette is not None and page.photometric == kinds.PALETTE:
-        color = as_type(palette.T, np.uint8)[samples[..., 0].astype(np.intp)]
+        color = (palette.T >> 8).astype(np.uint8)[samples[..., 0].astype(np.intp)]
     else:
         color = _widened(samples[..., :count], page.bitspersample)
     if page.photometric == kinds.MINISWHITE:

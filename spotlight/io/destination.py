@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shadows.errors import InputError
-from shadows.files import PathLike
+from shadows.files import PathLike, as_path
 
 
 def check_writable(path: PathLike) -> Path:
     """Raises unless a file can be put at `path`, and leaves nothing behind. Missing folders are allowed."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     with _writing(path):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file inside it.")
@@ -29,7 +29,7 @@ def check_writable(path: PathLike) -> Path:
 
 def atomic_write(path: PathLike, data: bytes) -> Path:
     """Replaces the file in one step, creating its folder. A reader or a crash never sees half of it."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     atomic_write_all({path: data})
     return path
 

@@ -14,14 +14,16 @@ from spotlight.io.raster import Raster, check_size
 
 def decode_exr(path: Path, layer: str | None = None) -> Raster:
     """The first part's display window. `layer` is preferred, if the file has one of that name."""
-    # Streams, because OpenEXR mishandles some paths that Python opens.
     with path.open("rb") as stream:
         header = OpenEXR.File(stream, header_only=True).header()
         for low, high in (header["dataWindow"], header["displayWindow"]):
             check_size(int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1, path)
         names = _chosen([channel.name for channel in header["channels"]], layer, path)
         stream.seek(0)
-        channels = OpenEXR.File(stream, separate_channels=True).channels()
+        file = OpenEXR.File(stream, separate_channels=True)
+    if not file.parts:  # OpenEXR drops a part that it cannot read, and raises nothing
+        raise ValueError("its pixels cannot be read")
+    channels = file.channels()
     samples = np.dstack([channels[name].pixels for name in names])
     samples = samples.astype(np.float32) if samples.dtype.kind != "f" else samples
     if len(names) in (2, 4) and not samples[..., -1].any():

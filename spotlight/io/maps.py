@@ -13,7 +13,7 @@ from shadows.files import decoding, existing_file
 from spotlight.io.picture import resized
 from spotlight.io.raster import Raster, check_size
 from spotlight.io.reading import ROUNDING, Source, finite_range, is_path, label_of, read_raster
-from spotlight.io.spaces import as_type
+from spotlight.io.spaces import as_type, unmanaged_rgb
 
 Shape = tuple[int, int]  # height, width
 
@@ -29,7 +29,7 @@ def read_mask(source: Source, shape: Shape, name: str = "mask", *, selects_objec
     elif raster.alpha is not None and not raster.alpha.any():
         mask = np.zeros(shape, np.float32)
     else:
-        color = raster.color
+        color = unmanaged_rgb(raster.color) if raster.color.shape[2] == 4 else raster.color
         mask = _fractions(np.maximum.reduce(list(np.moveaxis(color, 2, 0))), label)
         # Labelling tools paint objects in any colour, such as half red.
         if color.shape[2] == 3 and np.ptp(_fractions(color[np.unravel_index(mask.argmax(), mask.shape)], label)) > 0.2:

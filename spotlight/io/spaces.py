@@ -85,17 +85,17 @@ def interpret(
     """Grey, RGB or CMYK samples as RGB in a space that edits can be written back to. RGB is left as stored."""
     model = {1: "gray", 3: "rgb", 4: "cmyk"}[pixels.shape[2]]
     if chromaticities and not np.allclose(chromaticities, REC709, atol=1e-3):
-        return _rgb(pixels), ColorSpace(profile(chromaticities, 1.0), True, True, chromaticities)
+        return unmanaged_rgb(pixels), ColorSpace(profile(chromaticities, 1.0), True, True, chromaticities)
     described = icc[16:20].decode("latin-1").strip().lower() if icc else None
     if icc and described == "rgb" and model != "cmyk":
-        pixels, model = _rgb(pixels), "rgb"
+        pixels, model = unmanaged_rgb(pixels), "rgb"
         if space := _rgb_space(icc, hdr):
             return pixels, space
     if icc and described == model:
         space = LINEAR if hdr else SRGB if model == "gray" else _print_space()
         return _converted(pixels, icc, model, space), space
     # A profile for another colour model is a leftover from a conversion, and viewers ignore it too.
-    return _rgb(pixels), LINEAR if hdr else SRGB
+    return unmanaged_rgb(pixels), LINEAR if hdr else SRGB
 
 
 @cache
@@ -118,7 +118,8 @@ def _rgb_space(icc: bytes, hdr: bool) -> ColorSpace | None:
         return None
 
 
-def _rgb(pixels: np.ndarray) -> np.ndarray:
+def unmanaged_rgb(pixels: np.ndarray) -> np.ndarray:
+    """Grey, RGB or CMYK samples as RGB, with no profile."""
     if pixels.shape[2] == 4:
         paper = 1 - as_type(pixels, np.float32)
         return as_type(paper[..., :3] * paper[..., 3:], pixels.dtype)

@@ -1,0 +1,54 @@
+"""Converters for the values in manifests and configs. Each takes text, or a YAML list of it.
+
+They raise ValueError with the fix; `tables` adds the file, the line, the key and the value.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any
+
+_FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError("Write one value, not a list.")
+    return value
+
+
+def number(value: Any) -> float:
+    """With a decimal point or comma, and optionally a per cent or degree sign."""
+    written = text(value).replace("−", "-").strip().removesuffix("°")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", written):
+        raise ValueError("The comma could mark decimals or thousands. Use a decimal point, or no separator.")
+    try:
+        result = float(written.removesuffix("%").replace(",", "."))
+    except ValueError:
+        result = math.nan
+    if not math.isfinite(result):
+        raise ValueError("Write a number, such as 0.5.")
+    return result / 100 if written.endswith("%") else result
+
+
+def integer(value: Any) -> int:
+    written = text(value).strip()
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", written) or not re.fullmatch(r"[+-]?\d+([.,]0+)?", written):
+        raise ValueError("Write a whole number with no separators, such as 1200.")
+    return int(re.split("[.,]", written)[0])
+
+
+def numbers(value: Any) -> tuple[float, ...]:
+    """A list, `60,35`, `(0.5, 0.8)` or `0,5 0,8`. Commas are decimal only if something else separates."""
+    if isinstance(value, list):
+        return tuple(number(item) for item in value)
+    written = text(value).strip("()[] ")
+    parts = re.split(r"\s*;\s*|\s*,\s+|\s+,\s*|\s+", written)
+    return tuple(number(part) for part in (parts if len(parts) > 1 else written.split(",")))
+
+
+def flag(value: Any) -> bool:
+    if text(value).casefold() not in _FLAGS:
+        raise ValueError("Write true or false.")
+    return _FLAGS[value.casefold()]

@@ -1,0 +1,102 @@
+"""Layers for compositors: one multi-layer EXR, or a folder of 16-bit PNGs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from shadows.errors import InputError
+from shadows.files import PathLike, as_path
+from spotlight.io.decoders import PICTURE_SUFFIXES
+from spotlight.io.destination import atomic_write, atomic_write_all, check_writable
+from spotlight.io.exr import encode_exr
+from spotlight.io.picture import Picture
+from spotlight.io.spaces import as_type
+from spotlight.io.writing import encode_picture, encode_png
+
+# The channels that each layer may have.
+LAYERS = {
+    "result": ("RGB", "RGBA"),
+    "background": ("RGB", "RGBA"),
+    "object": ("RGBA",),
+    "shadow_multiply": ("RGB",),
+    "shadow": ("RGBA",),
+    "mask": ("Y",),
+    "albedo": ("RGB",),
+    "normals": ("XYZ",),
+    "depth": ("Z",),
+    "shading": ("RGB",),
+}
+_SCALES_FILE = "scales.json"
+
+
+def check_layers_destination(path: PathLike) -> Path:
+    path = as_path(path)
+    if _is_exr(path):
+        return check_writable(path)
+    if path.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir():
+        raise InputError(f"{path} cannot hold layers. Name an .exr file, or a folder for PNGs.")
+    return check_writable(path / _SCALES_FILE).parent
+
+
+def write_layers(layers: Mapping[str, np.ndarray], path: PathLike, *, like: Picture | None = None) -> Path:
+    """Writes any of LAYERS: full-size linear arrays, not premultiplied. PNGs take the colour profile of `like`."""
+    path = check_layers_destination(path)
+    arrays = {name: np.atleast_3d(np.asarray(values, np.float32)) for name, values in layers.items()}
+    channels = {name: _channel_names(name, values) for name, values in arrays.items()}
+    if len({values.shape[:2] for values in arrays.values()}) != 1:
+        raise ValueError(f"Layers need one size, not { {name: values.shape for name, values in arrays.items()} }.")
+    if _is_exr(path):
+        return atomic_write(path, _exr(arrays, channels))
+    atomic_write_all({path / name: data for name, data in _pngs(arrays, like).items()})
+    return path
+
+
+def _is_exr(path: Path) -> bool:
+    return path.suffix.lower() == ".exr"
+
+
+def _channel_names(name: str, values: np.ndarray) -> str:
+    for letters in LAYERS.get(name, ()):
+        if len(letters) == values.shape[2]:
+            return letters
+    raise ValueError(f"There is no layer {name!r} with {values.shape[2]} channels. The layers are {LAYERS}.")
+
+
+def _exr(arrays: dict[str, np.ndarray], channels: dict[str, str]) -> bytes:
+    planes = {}
+    for name, values in arrays.items():
+        prefix = "" if name == "result" else f"{name}."  # viewers show the channels that have no layer name
+        for index, letter in enumerate(channels[name]):
+            plane = values[..., index] * values[..., 3] if index < 3 < values.shape[2] else values[..., index]
+            planes[prefix + letter] = plane if name == "depth" else as_type(plane, np.float16)
+    return encode_exr(planes)
+
+
+def _pngs(arrays: dict[str, np.ndarray], like: Picture | None) -> dict[str, bytes]:
+    if "shadow_multiply" in arrays and "background" in arrays:
+        # A PNG cannot hold the factors above 1 of bounced light. Moved to the background, the product is the same.
+        gain = np.maximum(arrays["shadow_multiply"], 1)
+        background = np.dstack([arrays["background"][..., :3] * gain, arrays["background"][..., 3:]])
+        arrays = {**arrays, "background": background, "shadow_multiply": arrays["shadow_multiply"] / gain}
+    files, scales = {}, {}
+    for name, values in arrays.items():
+        if name in ("depth", "shading"):
+            # Depth is in thousandths, as `read_depth` takes it, unless that would clip.
+            brightest = float(values.max(where=np.isfinite(values), initial=0))
+            scales[name] = max(brightest, 65.535 if name == "depth" else 1.0)
+            values = values / scales[name]
+        if name in ("depth", "mask", "normals"):
+            data = encode_png(as_type((values + 1) / 2 if name == "normals" else values[..., 0], np.uint16))
+        else:
+            alpha = values[..., 3] if values.shape[2] == 4 else None
+            # Factors act on each channel by itself, so a change of primaries would falsify them.
+            picture = Picture.from_linear(
+                values[..., :3], alpha, None if name in ("shadow_multiply", "shading") else like
+            )
+            data = encode_picture(picture, ".png", bits=16)
+        files[f"{name}.png"] = data
+    return {**files, _SCALES_FILE: json.dumps({"white_is": scales}, indent=2).encode()}
