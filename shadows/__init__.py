@@ -1,0 +1,43 @@
+"""A shadow-mapping renderer: geometry and a light in, buffers and shadows out.
+
+Names load on first use, so that `from shadows import Light` does not import PyTorch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shadows.camera import Camera as Camera
+    from shadows.errors import InputError as InputError
+    from shadows.light import Light as Light
+    from shadows.mesh import Material as Material
+    from shadows.mesh import Mesh as Mesh
+    from shadows.model_files import load_mesh as load_mesh
+    from shadows.raster import rasterize as rasterize
+    from shadows.receiver import Receiver as Receiver
+    from shadows.receiver import cast_shadow as cast_shadow
+    from shadows.receiver import ground_depth as ground_depth
+    from shadows.shadow_map import ShadowMaps as ShadowMaps
+    from shadows.triangles import Triangles as Triangles
+
+_MODULES = {
+    "Camera": "camera",
+    "InputError": "errors",
+    "Light": "light",
+    "Material": "mesh",
+    "Mesh": "mesh",
+    "Receiver": "receiver",
+    "ShadowMaps": "shadow_map",
+    "Triangles": "triangles",
+    "cast_shadow": "receiver",
+    "ground_depth": "receiver",
+    "load_mesh": "model_files",
+    "rasterize": "raster",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
