@@ -12,6 +12,8 @@ from torch import Tensor
 from shadows.kernels_torch import EMPTY, FILTER_BIAS, TAPS
 from shadows.triangles import Triangles
 
+WORK_PER_THREAD = 200_000  # texels or look-ups; for fewer, starting a thread costs more than it saves
+
 # Our own threads over GIL-free kernels: numba's default thread pool aborts when two threads enter it at once.
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
@@ -27,7 +29,7 @@ def draw_faces(screen: Tensor, triangles: Triangles, width: int, height: int) ->
 def draw_maps(frames: Tensor, triangles: Triangles, size: int) -> Tensor:
     """See `kernels_torch.draw_maps`."""
     maps = np.empty((len(frames), size, size), np.float32)
-    _in_parallel(_draw_maps, frames.numpy(), triangles.vertices.numpy(), *_arrays(triangles), maps)
+    _in_parallel(_draw_maps, maps.size, frames.numpy(), triangles.vertices.numpy(), *_arrays(triangles), maps)
     return torch.from_numpy(maps)
 
 
@@ -37,7 +39,7 @@ def blocked_light(
     """See `kernels_torch.blocked_light`."""
     blocked = np.empty(len(points), np.float32)
     arrays = (tensor.contiguous().numpy() for tensor in (maps, frames, taps, points, normals, footprints))
-    _in_parallel(_blocked_light, *arrays, np.float32(spread), blocked)
+    _in_parallel(_blocked_light, len(points) * len(maps), *arrays, np.float32(spread), blocked)
     return torch.from_numpy(blocked)
 
 
@@ -45,10 +47,13 @@ def _arrays(triangles: Triangles) -> list[np.ndarray]:
     return [tensor.numpy() for tensor in (triangles.faces, triangles.uv, triangles.face_stencils, triangles.stencils)]
 
 
-def _in_parallel(kernel: Callable[..., None], *arguments: object) -> None:
-    workers = torch.get_num_threads()
+def _in_parallel(kernel: Callable[..., None], work: int, *arguments: object) -> None:
+    workers = min(torch.get_num_threads(), 1 + work // WORK_PER_THREAD)
     with ThreadPoolExecutor(workers) as pool:
-        list(pool.map(lambda worker: kernel(worker, workers, *arguments), range(workers)))
+        others = [pool.submit(kernel, worker, workers, *arguments) for worker in range(1, workers)]
+        kernel(0, workers, *arguments)
+        for other in others:
+            other.result()
 
 
 @_compiled

@@ -30,6 +30,13 @@ def disc_points(count: int) -> np.ndarray:
     return points - points.mean(0)
 
 
+def sphere_points(count: int) -> np.ndarray:
+    """(count, 3) directions spread evenly over the sphere, from the zenith down."""
+    index = np.arange(count)
+    up, angle = 1 - (2 * index + 1) / count, index * GOLDEN_ANGLE
+    return np.stack([np.sqrt(1 - up**2) * np.sin(angle), up, np.sqrt(1 - up**2) * np.cos(angle)], 1)
+
+
 def tangents(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two unit vectors square to each direction, which turn smoothly as it orbits the vertical."""
     azimuth = np.arctan2(directions[..., 0], directions[..., 2])

@@ -1,0 +1,8 @@
+# Reproduces spotlight/weights/denoiser.safetensors: spotlight train configs/train/denoiser.yaml -o runs/denoiser
+network: denoiser
+scenes: 2450
+steps: 5000
+batch: 16
+learning_rate: 0.003
+checkpoint_every: 500
+seed: 0

@@ -1,0 +1,8 @@
+# Reproduces spotlight/weights/shape.safetensors: spotlight train configs/train/shape.yaml -o runs/shape
+network: shape
+scenes: 6950
+steps: 8000
+batch: 16
+learning_rate: 0.002
+checkpoint_every: 500
+seed: 0

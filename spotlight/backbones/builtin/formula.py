@@ -1,0 +1,59 @@
+"""The light that a formula can give. Shading is relative: open ground has 1."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from shadows.light import Light
+from shadows.shadow_map import ShadowMaps, sphere_points
+from shadows.triangles import Triangles
+from spotlight.reflectance import key_intensity
+
+DIRECTIONS = 128  # half of them toward the sky, half toward the ground
+MAP_SIZE = 192
+GRAZING = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """What the object hides of the sky and of the ground. It does not depend on the light."""
+
+    sky: ShadowMaps
+    ground: ShadowMaps
+
+    @classmethod
+    def of(cls, triangles: Triangles) -> Surroundings:
+        maps = ShadowMaps.along(triangles, sphere_points(DIRECTIONS), MAP_SIZE)
+        return cls(maps.select(slice(DIRECTIONS // 2)), maps.select(slice(DIRECTIONS // 2, None)))
+
+    def seen_from_object(self, points: Tensor, normals: Tensor, face_normals: Tensor) -> Tensor:
+        """(2, N): the cosine-weighted shares of each point's view that are sky, and ground."""
+        return 2 * torch.stack([half.on_surface(points, normals, face_normals) for half in (self.sky, self.ground)])
+
+    def hidden_from_receiver(self, points: Tensor, normals: Tensor) -> Tensor:
+        """(N,): the share of each point's view that the object fills."""
+        sharp = points.new_zeros(len(points))
+        return 2 * (self.sky.blocked(points, normals, sharp) + self.ground.blocked(points, normals, sharp))
+
+
+def object_shading(direct: Tensor, seen: Tensor, floor_albedo: Tensor, light: Light) -> Tensor:
+    """(3, N): direct light, the visible sky, and bounce from an unshadowed floor."""
+    key, ambient = key_intensity(light), 1 - light.strength
+    floor = floor_albedo[:, None] * (key * max(light.direction[1], 0) + ambient)
+    return key * direct + ambient * seen[0] + floor * seen[1]
+
+
+def ground_intensity(light: Light) -> float:
+    """Like `key_intensity`, but keeps the light's share, and so its shadow's depth, down to a grazing angle."""
+    return light.strength / max(light.direction[1], GRAZING)
+
+
+def shadow_ratio(shadow: Tensor, normals: Tensor, floor_albedo: Tensor, light: Light) -> Tensor:
+    """What a guiding shadow (...) leaves of the light on receivers with the given normals (..., 3)."""
+    key = ground_intensity(light) * (normals @ normals.new_tensor(light.direction)).clamp_min(0)
+    upward = (1 + normals[..., 1]) / 2
+    ambient = (1 - light.strength) * upward + floor_albedo.mean() * (1 - upward)
+    return 1 - shadow * key / (key + ambient).clamp_min(1e-4)

@@ -1,0 +1,1 @@
+"""Our own networks, shared by inference and training."""

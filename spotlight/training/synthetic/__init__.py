@@ -1,0 +1,1 @@
+"""Seeded procedural scenes, and their ground truth."""
