@@ -1,0 +1,1 @@
+"""Backbones: the renderers that SpotLight's sampler steers."""

@@ -30,18 +30,21 @@ def sample(
     steps: int,
     generator: torch.Generator,
     reuse_blend_noise: bool = False,
+    temperature: float = 1.0,
 ) -> Tensor:
     """Run SpotLight for L lights and return their positive latents (L, C, h, w).
 
     `generator` gives the initial noise, then the blending noise: one draw a step, or one in all if it is reused.
+    `temperature` scales every draw.
     """
     levels = noise_levels(scheduler, steps)
     target = guidance.blend_target
-    latents = draw_noise(target, generator).expand_as(target)
-    if reuse_blend_noise:
-        blend_noise = [draw_noise(target, generator)] * (steps - 1)
-    else:
-        blend_noise = [draw_noise(target, generator) for _ in range(steps - 1)]
+
+    def draw() -> Tensor:
+        return temperature * draw_noise(target, generator)
+
+    latents = draw().expand_as(target)
+    blend_noise = [draw()] * (steps - 1) if reuse_blend_noise else [draw() for _ in range(steps - 1)]
     return _denoise(denoiser, latents, levels, guidance, blend_noise)
 
 

@@ -66,6 +66,14 @@ def read_depth(source: Source, shape: Shape, name: str = "depth") -> np.ndarray:
     return 1 / cv2.resize(1 / depth, (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR)
 
 
+def read_pixel_height(source: Source, shape: Shape, name: str = "pixel_height") -> np.ndarray:
+    """Float32 HW, in pixels of a picture of `shape`. The file's values are pixels of its own size."""
+    raster, label = _read_map(source, shape, name)
+    if finite_range(raster.color, label)[0] < 0:
+        raise InputError(f"{label} has negative values. Give each pixel's distance, in pixels, down to its foot.")
+    return resized(raster.color[..., 0].astype(np.float32), shape[1], shape[0]) * (shape[0] / len(raster.color))
+
+
 def read_normals(source: Source, shape: Shape, name: str = "normals") -> np.ndarray:
     """Float32 HW3 unit vectors, from signed floats or from integers coded as (n + 1) / 2. Blanks face the camera."""
     raster, label = _read_map(source, shape, name)

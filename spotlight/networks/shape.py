@@ -32,7 +32,7 @@ class ShapeNet(nn.Module):
     """Outputs are in the axes of a camera that looks straight at the object; lengths are in widths of the crop.
 
     Maps: normal (3), depth about its mean, thickness along the ray, height above the ground, log shading (open
-    ground is 0), and the highlight's share of the pixel. Summary: pitch in radians, the light's direction, its strength.
+    ground is 0), and the highlight's share of the pixel. Summary: pitch in radians, light direction and strength.
     """
 
     def __init__(self) -> None:

@@ -77,10 +77,12 @@ class Conditioner:
             ]
         )
 
-    def branch(self, maps: ShadowMaps, light: Light, casts_shadow: bool = True) -> Branch:
+    def branch(self, maps: ShadowMaps, light: Light, guide: Tensor | None = None) -> Branch:
+        """`guide` is the (N,) shadow at the cells, if it is not to be looked up in `maps`."""
         direct = maps.on_surface(*self.surface)
-        shadow = maps.on_receiver(*self.receiver, direct.new_zeros(len(self.outside))) * casts_shadow
-        floor_shadow = maps.on_receiver(*self.floor, direct.new_zeros(FLOOR_CELLS**2)) * casts_shadow
+        sharp = direct.new_zeros(len(self.outside))
+        shadow = maps.on_receiver(*self.receiver, sharp) if guide is None else guide[self.outside]
+        floor_shadow = maps.on_receiver(*self.floor, direct.new_zeros(FLOOR_CELLS**2))
         formula = self._merge(
             object_shading(direct, self.seen, self.floor_albedo, light),
             shadow_ratio(shadow, self.receiver[1], self.floor_albedo, light),
@@ -103,7 +105,7 @@ class Conditioner:
         return Branch(*(values.view(-1, CELLS, CELLS) for values in planes))
 
     def _aim_at_floor(self, downward: ShadowMaps, base: Tensor, reach: float) -> None:
-        """Find which patches of floor each object cell sees, hidden ones included, and how much of its view they are."""
+        """Find which patches of floor each object cell sees, hidden ones included, and their shares of its view."""
         ticks = ((torch.arange(FLOOR_CELLS, device=base.device) + 0.5) / FLOOR_CELLS * 2 - 1) * reach
         x, z = torch.meshgrid(ticks, ticks, indexing="ij")
         floor = base + torch.stack([x, torch.zeros_like(x), z], -1).view(-1, 3)

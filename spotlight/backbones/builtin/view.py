@@ -1,0 +1,101 @@
+"""A scene as the built-in backbone works on it. Everything here is computed once and serves every light."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import ndimage
+from torch import Tensor
+
+from shadows.camera import Box
+from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
+from spotlight.backbones.builtin.formula import Surroundings
+from spotlight.planes import blurred, bounding_box, distance_from, fitted, reframed, size_of, slices, smoothstep
+from spotlight.scene import Scene
+from spotlight.window import Window
+
+CONTACT_PIXELS = 320**2
+CONTACT_REACH = (0.15, 0.55)  # in object sizes from its outline: where contact darkening starts to fade, and ends
+
+
+class View:
+    """Object values are (C, N), one for each covered pixel of the subject's surface."""
+
+    def __init__(self, scene: Scene) -> None:
+        subject, stage, surface = scene.subject, scene.stage, scene.subject.surface
+        self.device, window = scene.device, latent_window(subject.box)
+        surroundings = Surroundings.of(subject.caster)
+
+        covered = surface.coverage > 0
+        self.geometry = surface.points[covered], surface.normals[covered], surface.face_normals[covered]
+        self.normals = self.geometry[1].T.contiguous()
+        self.to_camera = -F.normalize(self.geometry[0], dim=1).T.contiguous()
+        self.albedo = surface.albedo[covered].T.contiguous()
+        self.roughness, self.metallic = surface.roughness[covered], surface.metallic[covered]
+        self.seen = surroundings.seen_from_object(*self.geometry)
+        self.object_grid = self._grid(window, subject.box, covered.shape)[covered]
+        nearest = ndimage.distance_transform_edt(~covered.cpu().numpy(), return_distances=False, return_indices=True)
+        self.pixel_of = (covered.flatten().cumsum(0) - 1).view_as(covered)[tuple(self._tensor(nearest).long())]
+
+        self.stage_grid = self._grid(window, stage.box, stage.reach.shape)
+        self.stage_cells = self._cell_indices(window, stage.box, stage.reach.shape)[0]
+        object_cells, within = self._cell_indices(window, subject.box, covered.shape)
+        on_object = within & (surface.coverage.flatten()[object_cells] > 0.3)
+        self.object_cells = self.pixel_of.flatten()[object_cells]
+
+        def cell_values(on: Tensor, off: Tensor) -> Tensor:
+            return torch.where(on_object[:, None], on[self.object_cells], off.flatten(0, 1)[self.stage_cells])
+
+        receiver = stage.receiver
+        cells = Cells(
+            on_object,
+            cell_values(self.geometry[0], receiver.points),
+            cell_values(self.geometry[1], receiver.normals),
+            cell_values(self.geometry[2], receiver.normals),
+            cell_values(self.albedo.T, stage.albedo),
+            None if stage.shading is None else cell_values(torch.ones_like(self.albedo.T), stage.shading),
+        )
+        ground = scene.layout.ground
+        self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated)
+        self.nearness, self.hidden = self._contact(scene, surroundings)
+
+    def as_picture(self, values: Tensor) -> Tensor:
+        """(C, N) to (C, h, w). Uncovered pixels repeat the nearest covered one, so resizing leaves no dark rim."""
+        return values.index_select(1, self.pixel_of.flatten()).view(-1, *self.pixel_of.shape)
+
+    def _contact(self, scene: Scene, surroundings: Surroundings) -> tuple[Tensor, Tensor]:
+        """Over the stage: where the object may darken the background by being near, and how much sky it hides."""
+        subject, stage = scene.subject, scene.stage
+        size = stage.reach.shape[::-1]
+        alpha = reframed(subject.alpha, subject.box, stage.box, size, extend=False)
+        extent = max(size_of(subject.box)) * size[0] / size_of(stage.box)[0]
+        nearness = smoothstep(distance_from(alpha > 0) / extent, *CONTACT_REACH[::-1])
+        box = bounding_box(nearness > 0) if nearness.any() else (0, 0, *size)
+        small = fitted(*size_of(box), CONTACT_PIXELS)
+        points, normals = (
+            self._tensor(reframed(values.cpu().numpy(), (0, 0, *size), box, small)).view(-1, 3)
+            for values in (stage.receiver.points, stage.receiver.normals)
+        )
+        share = surroundings.hidden_from_receiver(points, normals).view(small[::-1]).cpu().numpy()
+        # Far from the object its few directions show as petals; close to it they must stay sharp.
+        sharp, broad = blurred(share, 0.004 * max(small)), blurred(share, 0.02 * max(small))
+        share = broad + smoothstep(np.maximum(sharp, broad), 0.08, 0.35) * (sharp - broad)
+        away = (points - points.new_tensor(subject.caster.center)).norm(dim=1) / subject.caster.radius
+        close = smoothstep(away.view(small[::-1]).cpu().numpy(), 4, 2)
+        hidden = np.zeros_like(nearness)
+        hidden[slices(box)] = reframed(share, box, box, size_of(box))
+        nearness[slices(box)] *= reframed(close, box, box, size_of(box))
+        return self._tensor(nearness) * stage.reach, self._tensor(hidden)
+
+    def _grid(self, window: Window, box: Box, shape: torch.Size) -> Tensor:
+        x, y = (np.interp(np.arange(count) + 0.5, (0, count), box[i::2]) for i, count in enumerate(shape[::-1]))
+        return self._tensor(window.grid(x[None], y[:, None]))
+
+    def _cell_indices(self, window: Window, box: Box, shape: torch.Size) -> tuple[Tensor, Tensor]:
+        """Each cell's nearest pixel in a map that covers `box`, and whether the cell lies within it."""
+        counts = np.array(shape[::-1])[:, None]
+        exact = np.floor((window.positions() - np.reshape(box[:2], (2, 1))) / np.reshape(size_of(box), (2, 1)) * counts)
+        (x, y), (across, down) = exact.clip(0, counts - 1).astype(int), (exact >= 0) & (exact < counts)
+        return self._tensor((y[:, None] * shape[1] + x).ravel()), self._tensor((down[:, None] & across).ravel())
+
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values, device=self.device)

@@ -1,0 +1,71 @@
+"""Soft edges for a mask, and the object's and the backdrop's own colours along them."""
+
+import numpy as np
+
+from spotlight.color import to_srgb
+from spotlight.io import Picture
+from spotlight.io.picture import resized
+from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled, fitted, grown, size_of, slices
+
+MATTING_PIXELS = 1e6
+
+
+def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndarray:
+    """Fit the edge to the picture within `band` pixels of it. With no band, only a hard mask is changed, slightly."""
+    if not band and ((mask > 0.02) & (mask < 0.98)).any():
+        return mask
+    box = bounding_box(mask > 0.5)
+    band = band or max(max(size_of(box)) / 400, 1)
+    box = grown(box, int(3 * band) + 2, picture.width, picture.height)
+    hard, color = mask[slices(box)] > 0.5, to_srgb(picture.linear(box).clip(0, 1))
+    inward, outward = distance_from(~hard), distance_from(hard)
+    # A thin part has no pixels deep inside it, so its spine stands in for them.
+    core = (inward > band) | (hard & (inward > blurred(inward, band) + 0.45 * band))
+    front, back = filled(color, core), filled(color, outward > band)
+    contrast = front - back
+    power = np.einsum("...i,...i", contrast, contrast)
+    unmixed = (np.einsum("...i,...i", color - back, contrast) / (power + 1e-5)).clip(0, 1)
+    # Colour decides only where it tells the two apart, and explains the pixel.
+    misfit = color - back - unmixed[..., None] * contrast
+    trust = power / (power + 0.01 + 8 * np.einsum("...i,...i", misfit, misfit))
+    prior = blurred(mask[slices(box)], 0.5)
+    alpha = np.where(core, 1, np.where(outward > band, 0, prior + trust * (unmixed - prior))).astype(np.float32)
+    if band > 2:
+        size = fitted(*size_of(box), MATTING_PIXELS)
+        radius = max(round(0.7 * band * size[0] / size_of(box)[0]), 1)
+        alpha = np.where(outward > band + 1, 0, along_edges(resized(alpha, *size), color, radius, 3e-4))
+    result = np.zeros_like(mask)
+    result[slices(box)] = ((alpha - 0.12) / 0.76).clip(0, 1)
+    return result if result.any() else mask
+
+
+def is_loose(picture: Picture, mask: np.ndarray) -> bool:
+    """Whether a mask is a brush stroke round the object: nearly all its outline runs through plain background."""
+    box = bounding_box(mask > 0.5)
+    box = grown(box, max(size_of(box)) // 10, picture.width, picture.height)
+    size = fitted(*size_of(box), 200**2)
+    color, inside = to_srgb(resized(picture.linear(box), *size).clip(0, 1)), resized(mask[slices(box)], *size) > 0.5
+    inward, outward = distance_from(~inside), distance_from(inside)
+    rim, beyond = (inward > 0) & (inward < 3), (outward > 0) & (outward < 3)
+    if not rim.any() or not beyond.any() or inward.max() < 6:
+        return False
+    backdrop = blurred(filled(color, beyond), 2)
+    step = np.linalg.norm(blurred(filled(color, rim), 2) - backdrop, axis=2)[rim]
+    return bool(
+        np.quantile(step, 0.7) < 0.04 and np.quantile(np.linalg.norm(color - backdrop, axis=2)[inside], 0.9) > 0.25
+    )
+
+
+def own_colors(linear: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """The object's colours with the backdrop's taken out of its soft edge. Colour under alpha 0 is never read."""
+    solid = (alpha / alpha.max()) ** 6
+    inner = filled(linear, solid)
+    return inner + (alpha**2)[..., None] * np.where(alpha[..., None] > 0, linear - inner, 0)
+
+
+def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The object and the backdrop of a photograph, which mix back to it."""
+    weight = alpha[..., None]
+    front, back = filled(linear, alpha**6), filled(linear, (1 - alpha) ** 6)
+    residual = (linear - weight * front - (1 - weight) * back) / (weight**2 + (1 - weight) ** 2)
+    return front + weight * residual, back + (1 - weight) * residual

@@ -1,0 +1,89 @@
+"""Taking the object's old cast shadow off the ground. The light is divided out, so the ground's texture stays."""
+
+import cv2
+import numpy as np
+import torch
+
+from spotlight.io import Picture
+from spotlight.io.picture import resized
+from spotlight.networks.old_shadow import CELLS, OldShadowNet, shadow_window, windowed
+from spotlight.networks.weights import trained
+from spotlight.planes import (
+    along_edges,
+    blurred,
+    bounding_box,
+    distance_from,
+    filled,
+    fitted,
+    grown,
+    reframed,
+    size_of,
+    slices,
+    smoothstep,
+)
+from spotlight.preparation.cutout import Cutout
+
+OBJECT_PIXELS = 200  # across the object's longer side, at the resolution where the shadow's outline is refined
+
+
+def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, device: torch.device) -> Picture:
+    """`background` is the photograph with the object lifted off it."""
+    box = shadow_window(cutout.box).bounds(photo.width, photo.height)
+    scale = min(OBJECT_PIXELS / max(size_of(cutout.box)), 1)
+    size = fitted(*size_of(box), np.prod(size_of(box)) * scale**2)
+    small = resized(photo.linear(box), *size)
+    alpha = reframed(cutout.alpha, cutout.box, box, size, extend=False)
+    extent = (np.reshape(cutout.box, (2, 2)) - box[:2]) * np.divide(size, size_of(box))
+    darkening = _network_darkening(small, alpha, tuple(extent.ravel()), device)
+    if not darkening.any():
+        return background
+
+    found = grown(bounding_box(darkening.any(2)), 12, *size)
+    corners = (np.reshape(found, (2, 2)) * np.divide(size_of(box), size) + box[:2]).round().astype(int)
+    full_box = tuple(corners.ravel().tolist())
+    linear = background.linear(full_box)
+    ground = (alpha[slices(found)] < 0.05).astype(np.float32)
+    darkening = _sharpened(darkening[slices(found)], linear, ground)
+    return background.patched(full_box, linear * np.exp(darkening), darkening.any(2))
+
+
+def _network_darkening(linear: np.ndarray, alpha: np.ndarray, extent: tuple, device: torch.device) -> np.ndarray:
+    """(h, w, 3): minus the logarithm of the light that is left; 0 away from the shadow."""
+    window = shadow_window(extent)
+    exposure = max(float(np.percentile(linear, 95)), 1)
+    picture = torch.as_tensor(windowed(window, linear / exposure, alpha), dtype=torch.float32, device=device)
+    with torch.no_grad():
+        pair = trained(OldShadowNet, "old_shadow", device)(torch.stack([picture, picture.flip(-1)]))
+    cells = -((pair[0] + pair[1].flip(-1)) / 2).permute(1, 2, 0).cpu().numpy()
+    cells = filled(cells, picture[3].cpu().numpy() < 0.3)
+    grid = window.grid(np.arange(alpha.shape[1])[None] + 0.5, np.arange(alpha.shape[0])[:, None] + 0.5)
+    darkening = cv2.remap(cells, (grid + 1) * CELLS / 2 - 0.5, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    # Keep only what is joined to the object, or nearly so.
+    depth, size = darkening.mean(2), max(extent[2] - extent[0], extent[3] - extent[1])
+    near = distance_from((depth > 0.12) | (alpha > 0.3)) < 0.08 * size
+    labels = cv2.connectedComponents(near.astype(np.uint8))[1]
+    joined = np.isin(labels, np.unique(labels[alpha > 0.3])) & (depth > 0.12)
+    keep = smoothstep(distance_from(joined), 0.25 * size, 0.08 * size) * smoothstep(depth, 0.01, 0.06)
+    return darkening.clip(0) * keep[..., None]
+
+
+def _sharpened(darkening: np.ndarray, linear: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """The darkening at the size of `linear`, as deep as the picture shows it and with the picture's own edges."""
+    logarithm = np.log(linear.clip(0) + 2e-3)
+    small = resized(logarithm, *ground.shape[::-1])
+
+    def band(values: np.ndarray) -> np.ndarray:
+        weight = ground[..., None]
+        fine, coarse = (blurred(values * weight, sigma) / (blurred(weight, sigma) + 1e-4) for sigma in (4, 16))
+        return (fine - coarse) * weight
+
+    # A network hedges; the step across the shadow's outline says how deep it really is.
+    expected, seen = band(darkening), -band(small)
+    doubt = 0.1 * (expected**2).sum((0, 1)) + 1e-3
+    gain = (((expected * seen).sum((0, 1)) + doubt) / ((expected**2).sum((0, 1)) + doubt)).clip(0.7, 1.5)
+    darkening = (darkening * gain).astype(np.float32)
+    guide = blurred(logarithm.mean(2), 0.4 * linear.shape[1] / ground.shape[1])
+    fine = along_edges(darkening, guide, 5, 2e-3, ground)
+    support = resized(smoothstep(blurred(darkening.mean(2), 2), 0.005, 0.05), *linear.shape[1::-1])
+    return fine.clip(0, 3) * support[..., None]

@@ -1,0 +1,101 @@
+"""Small operations on NumPy pictures and maps, (H, W) or (H, W, C) in float32."""
+
+import math
+
+import cv2
+import numpy as np
+import torch
+
+from shadows.camera import Box
+from spotlight.filters import apply_fit, local_fit
+from spotlight.io.picture import resized
+
+
+def size_of(box: Box) -> tuple[int, int]:
+    return box[2] - box[0], box[3] - box[1]
+
+
+def fitted(width: int, height: int, pixels: float) -> tuple[int, int]:
+    """The size, shrunk if need be to about so many pixels."""
+    scale = min(math.sqrt(pixels / (width * height)), 1)
+    return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
+def bounding_box(marked: np.ndarray) -> Box:
+    x, y, width, height = cv2.boundingRect(marked.astype(np.uint8))
+    return x, y, x + width, y + height
+
+
+def grown(box: Box, margin: int, width: int, height: int) -> Box:
+    return max(box[0] - margin, 0), max(box[1] - margin, 0), min(box[2] + margin, width), min(box[3] + margin, height)
+
+
+def slices(box: Box, within: Box = (0, 0, 0, 0)) -> tuple[slice, slice]:
+    """Where `box` lies in an array that covers `within`."""
+    return np.s_[box[1] - within[1] : box[3] - within[1], box[0] - within[0] : box[2] - within[0]]
+
+
+def reframed(values: np.ndarray, covers: Box, box: Box, size: tuple[int, int], extend: bool = True) -> np.ndarray:
+    """A map that covers one box of the picture, resampled to cover another. Beyond it: its border, or else zero."""
+    scale = np.divide(size, size_of(box))
+    wanted = np.maximum(np.round(size_of(covers) * scale), 1).astype(int)
+    if wanted[0] < values.shape[1]:
+        values = resized(values, *wanted.tolist())
+    density = np.divide(values.shape[1::-1], size_of(covers))
+    step = density / scale
+    start = np.subtract(box[:2], covers[:2]) * density + (step - 1) / 2
+    matrix = np.array([[step[0], 0, start[0]], [0, step[1], start[1]]])
+    border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(values, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
+
+
+def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(values, (0, 0), max(sigma, 0.01), borderType=cv2.BORDER_REPLICATE).reshape(values.shape)
+
+
+def filled(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Keeps values of weight 1, and fills the others smoothly from the nearest ones that have weight (push-pull)."""
+    planes, weights = np.atleast_3d(values), weights.astype(np.float32)[..., None]
+    return _pull(np.dstack([planes * weights, weights]).astype(np.float32)).reshape(values.shape)
+
+
+def _pull(weighted: np.ndarray) -> np.ndarray:
+    height, width = weighted.shape[:2]
+    weights = weighted[..., -1:]
+    mean = weighted[..., :-1] / np.maximum(weights, 1e-20)
+    if max(height, width) == 1 or weights.min() >= 1:
+        return mean
+    even = cv2.copyMakeBorder(weighted, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
+    half *= 4 / np.maximum(4 * half[..., -1:], 1)
+    coarse = cv2.resize(_pull(half), (width, height), interpolation=cv2.INTER_LINEAR).reshape(mean.shape)
+    return coarse + np.minimum(weights, 1) * (mean - coarse)
+
+
+def along_edges(
+    values: np.ndarray, guide: np.ndarray, radius: int, stiffness: float, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """`values` at the size of the (H, W, G) `guide`, with their edges moved onto the guide's."""
+    height, width = values.shape[:2]
+    weights = np.ones((height, width), np.float32) if weights is None else weights
+    planes = (
+        torch.from_numpy(np.atleast_3d(array).transpose(2, 0, 1).copy())
+        for array in (values, resized(guide, width, height), weights)
+    )
+    fit = local_fit(*planes, radius, stiffness).numpy()  # type: ignore[call-arg]
+    guides = torch.from_numpy(np.atleast_3d(guide)).permute(2, 0, 1)
+    channels = [
+        apply_fit(torch.from_numpy(np.stack([resized(term, *guide.shape[1::-1]) for term in channel])), guides).numpy()
+        for channel in fit.swapaxes(0, 1)
+    ]
+    return np.dstack(channels).reshape(*guide.shape[:2], *values.shape[2:])
+
+
+def distance_from(marked: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((~marked).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+def smoothstep(values: np.ndarray, zero: float, one: float) -> np.ndarray:
+    """0 at `zero`, rising or falling smoothly to 1 at `one`."""
+    along = np.clip((values - float(zero)) / float(one - zero), 0, 1)
+    return along * along * (3 - 2 * along)

@@ -1,0 +1,62 @@
+"""A body for a photographed object: its estimated front and back, stood on the ground."""
+
+import numpy as np
+
+from shadows.camera import Camera
+from shadows.mesh import Mesh
+from shadows.pixel_height import solid_between
+from shadows.receiver import unit
+from spotlight.estimators.shape import Shape
+from spotlight.planes import blurred, filled, reframed, smoothstep
+
+LEAST_DIP = 0.03  # of the ray to a foot; nearer the horizon, the ground is too far to stand on
+CONTACT_HEIGHT = (0.025, 0.07)  # in crop widths: an outline point surely touches the ground, or surely does not
+BODY_CELLS = 128
+
+
+def grounded_depth(shape: Shape, mask: np.ndarray, view: Camera, ground: float) -> np.ndarray:
+    """Depth along the view axis over the shape's crop, which `view` sees, with every foot on the ground."""
+    rays = view.rays()
+    along = rays @ unit(view.rays_at(view.width / 2, view.height / 2))
+    width = view.width / view.focal[0]  # of the crop, at a distance of 1
+    to_ground = ground / np.minimum(rays[..., 1], -LEAST_DIP) * along
+    underside = mask & ~np.pad(mask[1:], ((0, 1), (0, 0)))
+    relative = np.exp(shape.depth * width)
+    distance = np.percentile((to_ground / relative)[underside], 8)
+    shortfall = np.log(to_ground / (relative * distance)) / width  # how much further each point would touch
+
+    height = shape.height - np.percentile(shape.height[underside], 5)
+    # A foot is low by the network's own account, and can reach the ground without wrecking the shape.
+    contact = underside * smoothstep(height, *CONTACT_HEIGHT[::-1]) * smoothstep(shortfall, 0.7, 0.35)
+    contact = np.maximum(contact, mask & (shortfall < 0))
+    y, x = np.nonzero(contact > 0.05)
+    steps = np.arange(view.width) / view.width
+    # Legs run upward from their feet, so a correction reaches far up and little sideways.
+    across = np.exp(-0.5 * ((steps[:, None] - steps[x]) / 0.05) ** 2) + 0.02 / (
+        1 + ((steps[:, None] - steps[x]) / 0.2) ** 2
+    )
+    down = contact[y, x] / (1 + ((steps[:, None] - steps[y]) / 0.05) ** 2)
+    shift = (down * shortfall[y, x]) @ across.T / (down @ across.T + 0.02)
+    return (np.minimum(relative * distance * np.exp(shift * width), to_ground) / along).astype(np.float32)
+
+
+def body(depth: np.ndarray, thickness: np.ndarray, alpha: np.ndarray, view: Camera, ground: float) -> Mesh:
+    """The closed caster. `depth` and `thickness` (in its units) cover what `view` sees, as `alpha` does."""
+    cells, square = BODY_CELLS, (0, 0, BODY_CELLS, BODY_CELLS)
+    coverage = reframed(alpha, square, square, (cells, cells))
+    broad = blurred(coverage, 1.2)
+    mask = (coverage > 0.5 * coverage.max()) | ((coverage > 0.2) & (coverage > 1.4 * broad))  # and thin parts
+
+    def at_corners(values: np.ndarray) -> np.ndarray:
+        return reframed(values, (0, 0, 2 * cells, 2 * cells), (-1, -1, 2 * cells + 1, 2 * cells + 1), (cells + 1,) * 2)
+
+    # Slide the outline's corners onto the alpha's own edge, or hard shadows would show the grid's steps.
+    smooth, solid = at_corners(blurred(coverage, 0.6)), at_corners(mask.astype(np.float32))
+    down, across = np.gradient(smooth)
+    slide = ((solid > 0) & (solid < 1) & (smooth > 0.2)) * (0.5 - smooth) / (across**2 + down**2 + 0.01)
+    x, y = np.meshgrid(*[np.arange(cells + 1.0)] * 2)
+    rays = view.resized(cells, cells).rays_at(x + (slide * across).clip(-0.6, 0.6), y + (slide * down).clip(-0.6, 0.6))
+    inside = reframed(alpha, square, square, depth.shape[::-1]) > 0.1
+    near, far = (at_corners(filled(values, inside)) for values in (depth, depth + thickness))
+    front, back = rays * near[..., None], rays * np.minimum(far, ground / np.minimum(rays[..., 1], -1e-6))[..., None]
+    return solid_between(front, back, mask)

@@ -1,0 +1,96 @@
+"""A picture of an object with its alpha, and where it lies in the scene's picture."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import ImageColor
+
+from shadows.camera import Box, Camera
+from shadows.errors import InputError
+from spotlight.checks import checked_numbers
+from spotlight.color import to_linear
+from spotlight.estimators.ground import Fractions
+from spotlight.estimators.matting import own_colors, separated
+from spotlight.io import MAX_PIXELS, Picture
+from spotlight.io.picture import resized
+from spotlight.planes import bounding_box, filled, grown, size_of, slices
+from spotlight.preparation.model import usual_size
+from spotlight.preparation.options import Numbers
+
+FAINTEST = 0.02  # background removers leave a haze of alpha far from the object
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    box: Box  # in the scene's picture, which it may overhang
+    color: np.ndarray  # (h, w, 3), linear, not premultiplied, continued beyond the outline
+    alpha: np.ndarray  # (h, w)
+    pixel_height: np.ndarray | None = None  # (h, w)
+
+    @classmethod
+    def of(cls, picture: Picture, pixel_height: np.ndarray | None) -> Cutout:
+        if picture.alpha is None or picture.alpha.max() <= FAINTEST:
+            raise InputError("The cutout is wholly transparent: it holds no object. Check its alpha channel.")
+        box = _box_of(picture.alpha)
+        alpha = picture.alpha[slices(box)]
+        heights = None if pixel_height is None else pixel_height[slices(box)]
+        return cls(box, own_colors(picture.linear(box), alpha), alpha.copy(), heights)
+
+    @classmethod
+    def lifted(cls, photo: Picture, mask: np.ndarray, pixel_height: np.ndarray | None) -> tuple[Cutout, Picture]:
+        """The object of a photograph, and the photograph without it."""
+        box = _box_of(mask)
+        around = grown(box, 6, photo.width, photo.height)
+        front, back = separated(photo.linear(around), mask[slices(around)])
+        heights = None if pixel_height is None else pixel_height[slices(box)]
+        cutout = cls(box, front[slices(box, around)], mask[slices(box)], heights)
+        return cutout, photo.patched(box, back[slices(box, around)], cutout.alpha > 0)
+
+    def foot(self, camera: Camera) -> Fractions:
+        left, _, right, bottom = self._solid_box()
+        return (self.box[0] + (left + right) / 2) / camera.width, (self.box[1] + bottom) / camera.height
+
+    def shifted(self, margin: int) -> Cutout:
+        return replace(self, box=tuple(edge + margin for edge in self.box))  # type: ignore[arg-type]
+
+    def moved(self, camera: Camera, foot: Fractions, size: float | None) -> Cutout:
+        """With the middle of its lowest edge at `foot`, and `size` of the picture's height."""
+        solid = self._solid_box()
+        width, height = size_of(solid)
+        scale = (size or usual_size(width / height, camera, foot)) * camera.height / height
+        wanted = [max(round(side * scale), 1) for side in size_of(self.box)]
+        left = round(foot[0] * camera.width - (solid[0] + solid[2]) / 2 * scale)
+        top = round(foot[1] * camera.height - solid[3] * scale)
+        alpha = resized(self.alpha, *wanted)
+        color = resized(self.color * self.alpha[..., None], *wanted) / np.maximum(alpha, 1e-6)[..., None]
+        heights = None if self.pixel_height is None else resized(self.pixel_height, *wanted) * scale
+        return Cutout((left, top, left + wanted[0], top + wanted[1]), filled(color, alpha > 1e-3), alpha, heights)
+
+    def _solid_box(self) -> Box:
+        return bounding_box(self.alpha >= 0.5 * self.alpha.max())
+
+
+def canvas(picture: Picture, pad: float, backdrop: str | Numbers | None) -> tuple[Picture, int]:
+    """What a cutout alone stands on, transparent or of one colour, and the margin added on each side."""
+    margin = round(pad * max(picture.width, picture.height))
+    shape = (picture.height + 2 * margin, picture.width + 2 * margin)
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise InputError(f"pad={pad:g} makes the picture {shape[1]}×{shape[0]}, over the limit of 200 MP. Lower it.")
+    color = np.zeros(3, np.float32) if backdrop is None else _color(backdrop)
+    alpha = np.zeros(shape, np.float32) if backdrop is None else None
+    return Picture.from_linear(np.broadcast_to(color, (*shape, 3)), alpha, like=picture), margin
+
+
+def _color(backdrop: str | Numbers) -> np.ndarray:
+    if not isinstance(backdrop, str):
+        return to_linear(np.float32(checked_numbers("backdrop", backdrop, 3, 0, 1, "sRGB")))
+    try:
+        return to_linear(np.uint8(ImageColor.getrgb(backdrop)[:3]))
+    except ValueError:
+        raise InputError(f"backdrop is {backdrop!r}. Give a colour such as 'white' or '#f4f1ea'.") from None
+
+
+def _box_of(alpha: np.ndarray) -> Box:
+    return grown(bounding_box(alpha > FAINTEST), 1, alpha.shape[1], alpha.shape[0])

@@ -1,0 +1,76 @@
+"""A 3D model, stood on the ground and drawn."""
+
+import numpy as np
+import torch
+
+from shadows.camera import Box, Camera
+from shadows.errors import InputError
+from shadows.mesh import Mesh
+from shadows.primitives import placed, standing
+from shadows.raster import rasterize
+from shadows.triangles import Triangles
+from spotlight.estimators.ground import Fractions
+from spotlight.planes import fitted, size_of
+from spotlight.scene import Subject
+
+SURFACE_PIXELS = 1.2e6
+USUAL_SIZE = 0.36  # of the picture's height
+WIDEST = 0.45  # of the picture's width, when no size is given
+
+
+def usual_size(aspect: float, camera: Camera, foot: Fractions) -> float:
+    """A height that keeps an object of the given width ÷ height comfortably in the picture."""
+    return min(USUAL_SIZE, WIDEST * camera.width / (aspect * camera.height), max(0.9 * foot[1], 0.05))
+
+
+def ground_point(camera: Camera, ground: float, foot: Fractions) -> np.ndarray:
+    ray = camera.rays_at(foot[0] * camera.width, foot[1] * camera.height)
+    if ray[1] > -1e-3:
+        raise InputError(
+            f"The object's foot at ({foot[0]:.2f}, {foot[1]:.2f}) is above the horizon, where there is no ground. "
+            "Move it down, or raise pitch."
+        )
+    return ray * (ground / ray[1])
+
+
+def stand(mesh: Mesh, camera: Camera, ground: float, foot: Fractions, size: float | None, yaw: float) -> Mesh:
+    """The model in level axes, with the centre of its base at `foot` and `size` of the picture's height."""
+    mesh, base = standing(placed(standing(mesh), turn=(0, yaw, 0))), ground_point(camera, ground, foot)
+    distance = float(camera.project(base)[2])
+    largest = 0.8 * distance / np.linalg.norm(mesh.vertices, axis=1).max()  # any larger, and it reaches the camera
+    scale = min(0.1 * distance, largest)
+    for _ in range(6):  # perspective makes the height in the picture nonlinear in the scale
+        width, height = np.ptp(camera.project(mesh.vertices * scale + base)[:, :2], axis=0) + 1e-6
+        wanted = (size or usual_size(width / height, camera, foot)) * camera.height
+        scale = min(scale * (wanted / height) ** 0.85, largest)
+    return placed(mesh, base, scale)
+
+
+def posed(mesh: Mesh, pose: np.ndarray, camera: Camera) -> Mesh:
+    matrix = np.eye(4)
+    matrix[:3] = camera.to_level @ pose[:3]
+    return mesh.transformed(matrix)
+
+
+def picture_box(mesh: Mesh, camera: Camera) -> Box:
+    seen = camera.project(mesh.vertices)
+    if seen[:, 2].min() <= 0:
+        raise InputError("The pose puts part of the model behind the camera, which looks along -z. Move it forward.")
+    limit = (camera.width, camera.height)
+    left, top = np.floor(seen[:, :2].min(0) - 1).clip(0, limit).astype(int).tolist()
+    right, bottom = np.ceil(seen[:, :2].max(0) + 1).clip(0, limit).astype(int).tolist()
+    if left >= right or top >= bottom:
+        raise InputError("The model is placed off the picture. Check pose, or use at and size.")
+    return left, top, right, bottom
+
+
+def draw_model(mesh: Mesh, camera: Camera, device: torch.device) -> Subject:
+    box = picture_box(mesh, camera)
+    view, size = camera.cropped(box), fitted(*size_of(box), SURFACE_PIXELS)
+    pixels = view.width * view.height
+    full = rasterize(mesh, view, 4 if pixels < 6e4 else 3 if pixels < 4e5 else 2, device)
+    surface = full if size == size_of(box) else rasterize(mesh, view.resized(*size), 1, device)
+    if not surface.coverage.any():
+        raise InputError("The model covers no pixel: it is too small, edge-on or transparent. Raise size, or set yaw.")
+    alpha, albedo = (plane.cpu().contiguous().numpy() for plane in (full.coverage, full.albedo))
+    return Subject(box, alpha, albedo, surface, Triangles.of(mesh, device), estimated=False)

@@ -1,0 +1,97 @@
+"""The stage: the receiver, albedo and light of the background round the object."""
+
+import numpy as np
+import torch
+
+from shadows.camera import Box, Camera
+from shadows.receiver import Receiver, unit
+from spotlight.backbones.builtin.conditioning import latent_window
+from spotlight.estimators.illumination import estimate_irradiance
+from spotlight.io import Picture
+from spotlight.planes import blurred, fitted, reframed, size_of, smoothstep
+from spotlight.scene import Layout, Stage, Subject
+
+STAGE_PIXELS = 1.5e6
+SURVEY_PIXELS = 256 * 192
+STUDIO_FLOOR = 0.45  # the neutral ground that a cutout alone takes its bounce light from
+FADE = 0.1  # of the stage's shorter side
+
+
+def build_stage(
+    background: Picture,
+    albedo: Picture | None,
+    camera: Camera,
+    layout: Layout,
+    subject: Subject,
+    alone: bool,
+    photographed: bool,
+) -> Stage:
+    """`alone`: the background is not a place. `photographed`: the object is in it, so hides part of it."""
+    whole = (0, 0, camera.width, camera.height)
+    box = latent_window(subject.box).bounds(camera.width, camera.height)
+    size, device = fitted(*size_of(box), STAGE_PIXELS), subject.caster.vertices.device
+    depth = 1 / reframed(1 / layout.depth, whole, box, size)
+    normals = unit(reframed(layout.normals, whole, box, size))
+    receiver = Receiver.from_depth(depth, camera.cropped(box).resized(*size), normals, device)
+
+    shading = None
+    if alone:
+        irradiance, floor = np.ones(3, np.float32), np.full(3, STUDIO_FLOOR, np.float32)
+        reflectance = np.broadcast_to(floor, (size[1], size[0], 3))
+    else:
+        # These vary slowly or only feed the low-resolution network, so a small copy is enough.
+        survey = fitted(camera.width, camera.height, SURVEY_PIXELS * min(camera.width / size_of(box)[0], 4) ** 2)
+        linear = background.preview(*survey)
+        nearness, on_floor = _round_the_foot(layout, subject, whole, survey, photographed)
+        floor_color = _mean(linear, on_floor)
+        if albedo is None:
+            irradiance = estimate_irradiance(linear, nearness, floor_color)
+            known = (linear / irradiance).clip(0, 1)
+        else:
+            known = albedo.preview(*survey)
+            irradiance = (floor_color + 1e-4) / (_mean(known, on_floor) + 1e-4)
+            relative = (blurred(linear, 1) + 1e-3 * irradiance) / (blurred(known, 1) + 1e-3) / irradiance
+            shading = reframed(relative, whole, box, size)
+        reflectance, floor = reframed(known, whole, box, size), (floor_color / irradiance).clip(0, 1)
+
+    def tensor(values: np.ndarray) -> torch.Tensor:
+        return torch.tensor(values, dtype=torch.float32, device=device)
+
+    cut = [alone or edge != limit for edge, limit in zip(box, whole, strict=True)]
+    reach = tensor(_reach(size, cut))
+    return Stage(
+        box,
+        receiver,
+        tensor(reflectance),
+        None if shading is None else tensor(shading),
+        tensor(irradiance),
+        tensor(floor),
+        reach,
+    )
+
+
+def _round_the_foot(
+    layout: Layout, subject: Subject, whole: Box, size: tuple[int, int], photographed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weights for the picture near the object, and for the floor beneath it."""
+    left, top, right, bottom = subject.box
+    x, y = ((np.arange(count) + 0.5) / count * side for count, side in zip(size, whole[2:], strict=True))
+    away = ((x - (left + right) / 2) ** 2 + (y[:, None] - (0.9 * bottom + 0.1 * top)) ** 2) / max(
+        size_of(subject.box)
+    ) ** 2
+    clear = 1 - photographed * (reframed(subject.alpha, subject.box, whole, size, extend=False) > 0)
+    on_ground = reframed(layout.on_ground, whole, whole, size)
+    return clear / (1 + away), clear * (on_ground + 1e-3) / (1 + 2 * away) ** 3
+
+
+def _mean(colors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (np.tensordot(weights, colors, 2) / max(weights.sum(), 1e-12)).astype(np.float32).clip(0)
+
+
+def _reach(size: tuple[int, int], cut: list[bool]) -> np.ndarray:
+    """`cut` says which of the left, top, right and bottom edges would cut a shadow short."""
+    ramps = []
+    for count, start, end in zip(size, cut[:2], cut[2:], strict=True):
+        rise = smoothstep(np.arange(count, dtype=np.float32), 0, FADE * min(size))
+        ramps.append(rise**start * rise[::-1] ** end)
+    return ramps[0] * ramps[1][:, None]

@@ -1,0 +1,74 @@
+"""A prepared scene: everything that does not depend on the light. It never changes, so threads can share it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shadows.camera import Box, Camera
+from shadows.light import Light
+from shadows.raster import Buffers
+from shadows.receiver import Receiver
+from shadows.triangles import Triangles
+from spotlight.io import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The whole background's geometry, at a working resolution."""
+
+    camera: Camera  # of these maps
+    depth: np.ndarray  # (h, w), along the view axis
+    normals: np.ndarray  # (h, w, 3), in level axes
+    on_ground: np.ndarray  # (h, w): 1 on the surface that the object stands on
+    ground: float  # that surface's y
+    measured: bool  # the depth was given, not estimated
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The part of the background that a shadow can reach. Its maps cover `box`, at the receiver's resolution."""
+
+    box: Box
+    receiver: Receiver
+    albedo: Tensor  # (h, w, 3), linear
+    shading: Tensor | None  # (h, w, 3), relative to open ground; None unless the albedo was given
+    irradiance: Tensor  # (3,): the shading of open ground, so the scene's exposure and tint
+    floor_albedo: Tensor  # (3,)
+    reach: Tensor  # (h, w): 1, fading to 0 where a shadow would otherwise be cut off
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The object. `alpha` and `albedo` cover `box` at full resolution; `surface` covers it at a bounded one."""
+
+    box: Box
+    alpha: np.ndarray  # (h, w): coverage, less whatever stands in front
+    albedo: np.ndarray  # (h, w, 3), linear
+    surface: Buffers
+    caster: Triangles
+    estimated: bool  # its shape was estimated from a picture
+    gloss: float = 1.0  # scales its highlights
+    old_light: Light | None = None  # the light it was photographed under
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Made by `prepare`. Pass it to `relight` as often as you like."""
+
+    background: Picture  # without the object's old shadow; wholly transparent for a cutout alone
+    camera: Camera
+    layout: Layout
+    stage: Stage
+    subject: Subject
+    transparent: bool  # the shadow goes into the result's alpha
+
+    @property
+    def device(self) -> torch.device:
+        return self.stage.irradiance.device
+
+    def __repr__(self) -> str:
+        return f"<Scene {self.camera.width}×{self.camera.height}, object at {self.subject.box}>"
