@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shadows.kernels_torch import EMPTY, FILTER_BIAS, TAPS
+from shadows.kernels_torch import EMPTY
 from shadows.triangles import Triangles
 
 WORK_PER_THREAD = 200_000  # texels or look-ups; for fewer, starting a thread costs more than it saves
@@ -34,12 +34,19 @@ def draw_maps(frames: Tensor, triangles: Triangles, size: int) -> Tensor:
 
 
 def blocked_light(
-    maps: Tensor, frames: Tensor, taps: Tensor, spread: float, points: Tensor, normals: Tensor, footprints: Tensor
+    maps: Tensor,
+    frames: Tensor,
+    taps: Tensor,
+    spread: float,
+    bias: float,
+    points: Tensor,
+    normals: Tensor,
+    radii: Tensor,
 ) -> Tensor:
     """See `kernels_torch.blocked_light`."""
     blocked = np.empty(len(points), np.float32)
-    arrays = (tensor.contiguous().numpy() for tensor in (maps, frames, taps, points, normals, footprints))
-    _in_parallel(_blocked_light, len(points) * len(maps), *arrays, np.float32(spread), blocked)
+    arrays = (tensor.contiguous().numpy() for tensor in (maps, frames, taps, points, normals, radii))
+    _in_parallel(_blocked_light, len(points) * len(maps), *arrays, np.float32(spread), np.float32(bias), blocked)
     return torch.from_numpy(blocked)
 
 
@@ -147,8 +154,9 @@ def _blocked_light(
     taps: np.ndarray,
     points: np.ndarray,
     normals: np.ndarray,
-    footprints: np.ndarray,
+    radii: np.ndarray,
     spread: float,
+    bias: float,
     blocked: np.ndarray,
 ) -> None:
     views, zero = len(frames), np.float32(0)
@@ -166,7 +174,7 @@ def _blocked_light(
             for view in range(views):
                 cosine = by_view[2, 0, view] * nx + by_view[2, 1, view] * ny + by_view[2, 2, view] * nz
                 seen[3, view] = max(cosine, zero)
-            radius, hits, distance, total = footprints[index], 0, zero, zero
+            radius, hits, distance, total = radii[index, 0], 0, zero, zero
             for view in range(views):
                 u = seen[0, view] + taps[view, 0, 0] * radius * texels[view, 0]
                 v = seen[1, view] + taps[view, 0, 1] * radius * texels[view, 1]
@@ -176,12 +184,12 @@ def _blocked_light(
                 total += seen[3, view] if gap > 0 else zero
             if 0 < hits < views and spread > 0:
                 widening = spread * distance / np.float32(hits)
-                radius, total = max(radius, widening), zero
+                radius, total = max(radii[index, 1], widening), zero
                 for view in range(views):
-                    level, count = seen[2, view] + np.float32(FILTER_BIAS) * widening, 0
-                    for tap in range(TAPS):
+                    level, count = seen[2, view] + bias * widening, 0
+                    for tap in range(taps.shape[1]):
                         u = seen[0, view] + taps[view, tap, 0] * radius * texels[view, 0]
                         v = seen[1, view] + taps[view, tap, 1] * radius * texels[view, 1]
                         count += _texel(maps, view, u, v) > level
-                    total += seen[3, view] * np.float32(count) / np.float32(TAPS)
+                    total += seen[3, view] * np.float32(count) / np.float32(taps.shape[1])
             blocked[index] = total / views

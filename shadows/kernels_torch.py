@@ -8,8 +8,7 @@ from torch import Tensor
 from shadows.triangles import Triangles
 
 EMPTY = -1e30  # the nearness of a texel that nothing covers
-TAPS = 4  # filter taps in each shadow map
-FILTER_BIAS = 3.0  # a wide filter ignores blockers within this many of its radii: they are the receiver itself
+TAPS = 5  # filter taps in each shadow map
 BATCH = 1 << 22  # fragments or taps held at once
 
 
@@ -35,13 +34,21 @@ def draw_maps(frames: Tensor, triangles: Triangles, size: int) -> Tensor:
 
 
 def blocked_light(
-    maps: Tensor, frames: Tensor, taps: Tensor, spread: float, points: Tensor, normals: Tensor, footprints: Tensor
+    maps: Tensor,
+    frames: Tensor,
+    taps: Tensor,
+    spread: float,
+    bias: float,
+    points: Tensor,
+    normals: Tensor,
+    radii: Tensor,
 ) -> Tensor:
     """(N,): the mean over the maps of max(n·l, 0) where the map blocks the point.
 
     A first look finds how far away the blockers are. In a penumbra a second one filters each map by `spread` times
     that distance, which joins the maps' separate edges into a smooth ramp and stays sharp at contact.
-    taps: (K, TAPS, 2) in the unit disc. footprints: (N,), the least filter radius, for antialiasing.
+    It ignores blockers within `bias` of its radii.
+    taps: (K, TAPS, 2) in the unit disc. radii: (N, 2), the first look's radius and the second's least one.
     """
     views, size = len(maps), maps.shape[1]
     offsets = taps * frames[:, None, :2, :3].norm(dim=-1)
@@ -52,16 +59,16 @@ def blocked_light(
         return maps[view, texel[..., 1], texel[..., 0]] - seen[..., 2]
 
     blocked = []
-    chunks = (tensor.split(BATCH // views) for tensor in (points, normals, footprints))
-    for point, normal, footprint in zip(*chunks, strict=True):
+    chunks = (tensor.split(BATCH // views) for tensor in (points, normals, radii))
+    for point, normal, given in zip(*chunks, strict=True):
         seen = _project(frames, point)
-        gaps = gap(seen, 0, footprint)
+        gaps = gap(seen, 0, given[:, 0])
         covered = (gaps > 0).float()
         if spread > 0:
             hits = covered.sum(0)
             widening = spread * gaps.clamp_min(0).sum(0) / hits.clamp_min(1)
-            radius = torch.maximum(footprint, widening)
-            filtered = torch.stack([gap(seen, tap, radius) > FILTER_BIAS * widening for tap in range(TAPS)])
+            radius = torch.maximum(given[:, 1], widening)
+            filtered = torch.stack([gap(seen, tap, radius) > bias * widening for tap in range(TAPS)])
             covered = torch.where((hits > 0) & (hits < views), filtered.float().mean(0), covered)
         blocked.append((covered * (frames[:, 2, :3] @ normal.T).clamp_min(0)).mean(0))
     return torch.cat(blocked)

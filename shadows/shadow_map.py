@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from types import ModuleType
 
 import numpy as np
@@ -16,6 +17,7 @@ from shadows.triangles import Triangles
 
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 TEXELS = 3_000_000  # shared by a light's maps: a hard light gets a few fine ones, a soft light many coarse ones
+SELF_BIAS = 3.0  # in filter radii: on the mesh itself, a nearer blocker is the point's own surface
 
 
 def kernels_for(device: torch.device) -> ModuleType:
@@ -53,6 +55,14 @@ def cone_directions(light: Light, disc: np.ndarray) -> np.ndarray:
     return (chord[..., :1] * across + chord[..., 1:] * up) * np.sqrt(1 - squared / 4) + axis * (1 - squared / 2)
 
 
+@cache
+def _taps(count: int) -> np.ndarray:
+    """(count, TAPS, 2): a small turned pattern for each map, shuffled so that it does not follow the light's spiral."""
+    angles = np.random.default_rng(0).permutation(count)[:, None] / count * 2 * math.pi
+    pattern = disc_points(kernels_torch.TAPS) @ [1, 1j] * np.exp(1j * angles)
+    return np.stack([pattern.real, pattern.imag], -1)[:, ::-1].copy()
+
+
 @dataclass(frozen=True, eq=False)
 class ShadowMaps:
     """What a mesh hides from each of K directions."""
@@ -81,7 +91,7 @@ class ShadowMaps:
 
     @classmethod
     def of_light(cls, triangles: Triangles, light: Light, texels: int = TEXELS) -> ShadowMaps:
-        count = int(min(8 + 4 * light.softness, 28 + light.softness, 64))
+        count = int(min(8 + 8 * light.softness, 30 + 2 * light.softness, 72))
         spread = max(math.radians(light.softness) / math.sqrt(count), 1e-6)
         directions = cone_directions(light, disc_points(count))
         return cls.along(triangles, directions, int(math.sqrt(texels / count)), spread)
@@ -97,27 +107,30 @@ class ShadowMaps:
         """(N,) mean of max(n·l, 0) over the directions: the light that would arrive with nothing in the way."""
         return torch.cat([(part @ self.directions.T).clamp_min_(0).mean(1) for part in normals.split(1 << 13)])
 
-    def blocked(self, points: Tensor, normals: Tensor, footprints: Tensor) -> Tensor:
-        """(N,) the part of `incident` that the mesh stops. footprints: the radius of each point's pixel."""
-        count = len(self.maps)
-        taps = disc_points(count * kernels_torch.TAPS).reshape(-1, count, 2)[::-1].swapaxes(0, 1)
+    def blocked(self, points: Tensor, normals: Tensor, radii: Tensor | None = None, bias: float = 0) -> Tensor:
+        """(N,) the part of `incident` that the mesh stops. See `kernels_torch.blocked_light`."""
+        taps = points.new_tensor(_taps(len(self.maps)))
+        radii = points.new_zeros(len(points), 2) if radii is None else radii
         kernel = kernels_for(points.device).blocked_light
-        return kernel(self.maps, self.frames, points.new_tensor(taps.copy()), self.spread, points, normals, footprints)
+        return kernel(self.maps, self.frames, taps, self.spread, bias, points, normals, radii)
 
     def on_receiver(self, points: Tensor, normals: Tensor, footprints: Tensor) -> Tensor:
         """(N,) the cast shadow, 0 (lit) to 1 (dark), on points that are not part of the mesh."""
         shadow = points.new_zeros(len(points))
         near = self._within_reach(points, footprints).nonzero()[:, 0]
-        normals = normals[near]
+        points, normals, footprints = points[near], normals[near], footprints[near]
+        # Looking for blockers as far out as the filter reaches lets a penumbra end without a step.
+        search = self.spread * (points - points.new_tensor(self.triangles.center)).norm(dim=1)
+        radii = torch.stack([torch.maximum(footprints, search), footprints], 1)
         # The floor under the divisor fades the shadow out where the receiver turns away from the light.
-        shadow[near] = self.blocked(points[near], normals, footprints[near]) / self.incident(normals).clamp_min(0.02)
+        shadow[near] = self.blocked(points, normals, radii) / self.incident(normals).clamp_min(0.02)
         return shadow.clamp_(0, 1)
 
     def on_surface(self, points: Tensor, normals: Tensor, face_normals: Tensor) -> Tensor:
         """(N,) the cosine-weighted light that reaches points of the mesh itself."""
         # Lifting each point by about a texel clears its own surface in every map, so there is no acne.
         lifted = points + face_normals * (1.8 * self.triangles.radius / self.maps.shape[1])
-        return (self.incident(normals) - self.blocked(lifted, normals, points.new_zeros(len(points)))).clamp_min_(0)
+        return (self.incident(normals) - self.blocked(lifted, normals, bias=SELF_BIAS)).clamp_min_(0)
 
     def _within_reach(self, points: Tensor, footprints: Tensor) -> Tensor:
         """Which points lie in the cone of shadow behind the mesh's bounding sphere."""

@@ -31,6 +31,16 @@ def highlight(normals: Tensor, to_camera: Tensor, roughness: Tensor, light: Ligh
     return lobe, schlick(dot(half, toward))
 
 
+def rough_diffuse(normals: Tensor, to_camera: Tensor, roughness: Tensor, light: Light) -> tuple[Tensor, Tensor]:
+    """Burley's diffuse over Lambert's, for the light and for even ambient light: rough rims glow, smooth ones dim."""
+    toward = normals.new_tensor(light.direction).view(3, *[1] * (normals.dim() - 1))
+    viewing, lighting = schlick(dot(normals, to_camera)), schlick(dot(normals, toward))
+    retro = roughness * (1 + dot(to_camera, toward))
+    direct = (1 + (retro - 0.5) * viewing) * (1 + (retro - 0.5) * lighting)
+    retro = roughness * (1 + 2 / 3 * dot(normals, to_camera))  # its mean over the hemisphere; Schlick's is 1/21
+    return direct, (1 + (retro - 0.5) * viewing) * (1 + (roughness - 0.5) / 21)
+
+
 def schlick(cosine: Tensor) -> Tensor:
     away = F.relu(1 - cosine).clamp_max(1)
     return away.square().square() * away

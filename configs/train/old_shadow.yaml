@@ -1,7 +1,7 @@
 # Reproduces spotlight/weights/old_shadow.safetensors: spotlight train configs/train/old_shadow.yaml -o runs/old_shadow
 network: old_shadow
 scenes: 2950
-steps: 7000
+steps: 6500
 batch: 16
 learning_rate: 0.002
 checkpoint_every: 500

@@ -66,10 +66,14 @@ def picture_box(mesh: Mesh, camera: Camera) -> Box:
 
 def draw_model(mesh: Mesh, camera: Camera, device: torch.device) -> Subject:
     box = picture_box(mesh, camera)
-    view, size = camera.cropped(box), fitted(*size_of(box), SURFACE_PIXELS)
+    view = camera.cropped(box)
     pixels = view.width * view.height
     full = rasterize(mesh, view, 4 if pixels < 6e4 else 3 if pixels < 4e5 else 2, device)
-    surface = full if size == size_of(box) else rasterize(mesh, view.resized(*size), 1, device)
+    # Self-shadows and creases are shaded at one point a pixel, so a small object gets four to antialias them.
+    size = (
+        (2 * view.width, 2 * view.height) if 4 * pixels < SURFACE_PIXELS / 2 else fitted(*size_of(box), SURFACE_PIXELS)
+    )
+    surface = full if size == size_of(box) else rasterize(mesh, view.resized(*size), 2 if pixels < 6e4 else 1, device)
     if not surface.coverage.any():
         raise InputError("The model covers no pixel: it is too small, edge-on or transparent. Raise size, or set yaw.")
     alpha, albedo = (plane.cpu().contiguous().numpy() for plane in (full.coverage, full.albedo))

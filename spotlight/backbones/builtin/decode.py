@@ -9,7 +9,7 @@ from spotlight.backbones.builtin.formula import object_shading, shadow_ratio
 from spotlight.backbones.builtin.view import View
 from spotlight.filters import apply_fit, local_fit
 from spotlight.networks.denoiser import CELLS, DARKEST, log_shading
-from spotlight.reflectance import DIELECTRIC, dot, highlight, key_intensity, schlick
+from spotlight.reflectance import DIELECTRIC, dot, highlight, key_intensity, rough_diffuse, schlick
 
 BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is already fully lit
 FAINTEST = 0.004  # a smaller change to the background is dropped, so that far pixels stay exactly as they were
@@ -32,7 +32,10 @@ def decode(view: View, guide: Guide, correction: Tensor) -> Relit:
     shading = _corrected(formula, change)
 
     color = formula.new_tensor(light.color)[:, None]
-    shading = shading * (1 + (color - 1) * key / formula.clamp_min(1e-4))
+    of_key, of_ambient = (
+        (1, 1) if scene.subject.estimated else rough_diffuse(view.normals, view.to_camera, view.roughness, light)
+    )
+    shading = shading * (of_ambient + (color * of_key - of_ambient) * key / formula.clamp_min(1e-4))
     highlights = _reflections(view, guide, key * color, shading) * scene.subject.gloss
     irradiance = scene.stage.irradiance[:, None]
     return Relit(

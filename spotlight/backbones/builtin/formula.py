@@ -35,8 +35,7 @@ class Surroundings:
 
     def hidden_from_receiver(self, points: Tensor, normals: Tensor) -> Tensor:
         """(N,): the share of each point's view that the object fills."""
-        sharp = points.new_zeros(len(points))
-        return 2 * (self.sky.blocked(points, normals, sharp) + self.ground.blocked(points, normals, sharp))
+        return 2 * (self.sky.blocked(points, normals) + self.ground.blocked(points, normals))
 
 
 def object_shading(direct: Tensor, seen: Tensor, floor_albedo: Tensor, light: Light) -> Tensor:

@@ -37,7 +37,7 @@ def old_shadow_samples(rng: Generator) -> list[dict[str, np.ndarray]]:
     points, normals = (torch.as_tensor(values, dtype=torch.float32) for values in (hits.points, hits.normals))
     footprints = points.norm(dim=1) / (2 * setting.camera.focal[0])
     sky = ShadowMaps.along(casters[0], sphere_points(96)[:48], 96)
-    hidden = cv2.GaussianBlur((2 * sky.blocked(points, normals, footprints)).view(HEIGHT, WIDTH).numpy(), (5, 5), 1)
+    hidden = cv2.GaussianBlur((2 * sky.blocked(points, normals)).view(HEIGHT, WIDTH).numpy(), (5, 5), 1)
     window, alpha = shadow_window(tuple(setting.extent())), drawn[0].coverage.numpy()
 
     samples = []
