@@ -25,9 +25,9 @@ class Plane:
     height: float  # of the camera above it
 
 
-def flat_layout(camera: Camera, pitch: float | None, foot: Fractions) -> Layout:
+def flat_layout(camera: Camera, pitch: float | None, foot: Fractions, guess: float = USUAL_PITCH) -> Layout:
     """An endless level ground, one unit below the camera."""
-    camera = looking_down(replace(camera, pitch=USUAL_PITCH), foot) if pitch is None else replace(camera, pitch=pitch)
+    camera = looking_down(replace(camera, pitch=guess), foot) if pitch is None else replace(camera, pitch=pitch)
     depth = ground_depth(camera)
     on_ground = (depth < FAR / 2).astype(np.float32)
     return Layout(camera, depth, np.tile(UP, (*depth.shape, 1)), on_ground, -1.0, measured=False)
@@ -42,8 +42,12 @@ def layout_from_depth(
     hidden: np.ndarray | None = None,
     normals: np.ndarray | None = None,
     measured: bool = False,
+    hint: tuple[float, float] = (0, 0),
 ) -> Layout:
-    """`camera` is untilted and has the maps' size. `hidden` marks an object that is not part of the background."""
+    """`camera` is untilted and has the maps' size. `hidden` marks an object that is not part of the background.
+
+    `hint` is a second opinion of the pitch, and its weight.
+    """
     known = np.ones(depth.shape, bool) if hidden is None else _clear_of(hidden, measured)
     plane = support_plane(depth, camera, foot, known, pitch if measured else None)
     tilt = {"pitch": float(np.degrees(np.arcsin(plane.up[2]))), "roll": 0.0}
@@ -51,6 +55,8 @@ def layout_from_depth(
         tilt["pitch"] = pitch
     elif measured:  # an estimate's roll is mostly error, and most pictures are level
         tilt["roll"] = float(np.degrees(np.arctan2(plane.up[0], plane.up[1])))
+    else:
+        tilt["pitch"] += hint[1] * (hint[0] - tilt["pitch"])
     level = replace(camera, **tilt)  # type: ignore[arg-type]
     if pitch is None and not measured:
         level = looking_down(level, foot or USUAL_SPOT)
@@ -67,7 +73,11 @@ def layout_from_depth(
         on_ground = np.maximum(on_ground, smoothstep(np.abs(above), 0.03, 0.015) * smoothstep(facing_up, 0.2, 0.5))
     on_ground = filled(on_ground, known) * smoothstep(-level.rays()[..., 1], 0.01, 0.04)
     depth = 1 / filled(1 / depth, known)
-    flat = ground_depth(level, plane.height)
+    height = plane.height
+    if not measured:  # under the new tilt the foot must stay as far away as it was
+        ray = camera.rays_at(*np.multiply(foot or USUAL_SPOT, depth.shape[::-1]))
+        height *= max(-(level.to_level @ ray)[1], 0.03) / max(-ray @ plane.up, 0.03)
+    flat = ground_depth(level, height)
     depth = np.where(known | (on_ground < 0.5), depth, flat) if measured else _flattened(depth, flat, on_ground, known)
     if normals is not None:
         normals = unit(filled(normals @ level.to_level.T, known))
@@ -76,7 +86,7 @@ def layout_from_depth(
     else:
         normals = _smooth_normals(level.unproject(depth), 2 * scale)
         normals = unit(normals + on_ground[..., None] * (UP - normals))
-    return Layout(level, depth.astype(np.float32), normals, on_ground.astype(np.float32), -plane.height, measured)
+    return Layout(level, depth.astype(np.float32), normals, on_ground.astype(np.float32), -float(height), measured)
 
 
 def support_plane(

@@ -4,36 +4,50 @@ import numpy as np
 
 from spotlight.color import LUMA
 
-BRIGHTEST_FLOOR = 0.85
-
-
-def exposure_for_white(white: float) -> float:
-    """From a picture's brightest surfaces. A dim picture is partly dim light and partly dark things."""
-    return 1.2 * white / (white + 0.22)
+BRIGHTEST_ALBEDO = 0.85
+USUAL_EXPOSURE = 0.62  # a scene at least this bright does not dim a cutout, unless the cutout would glow in it
+WARM = np.float32([0.45, 0, -0.55])  # in log RGB, the line from cool to warm on which lamps and skies lie
+GREEN = np.float32([0, 1, 0])
 
 
 def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndarray) -> np.ndarray:
     """linear: (H, W, 3). nearness: (H, W), how much each pixel says about the object's place. floor: its colour."""
     pixels, nearness = linear.reshape(-1, 3).clip(1e-4), nearness.ravel() + 1e-6
     brightness = (pixels.max(1) + pixels @ LUMA) / 2
-    near, anywhere = (
-        np.quantile(brightness, 0.98, weights=nearness, method="inverted_cdf"),
-        np.quantile(brightness, 0.99),
-    )
-    level = max(exposure_for_white(float(near**0.65 * anywhere**0.35)), float(floor.max()) / BRIGHTEST_FLOOR, 1e-3)
+    near = np.quantile(brightness, 0.98, weights=nearness, method="inverted_cdf")
+    white = float(near**0.65 * np.quantile(brightness, 0.99) ** 0.35)
+    # A dim picture is partly dim light and partly dark things.
+    level = max(1.1 * white / (white + 0.18), float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
+    return level * _tint(*_color_cast(pixels, nearness + 0.3))
 
-    # Lamps and skies lie on a line from warm to cool. Bright pixels near that line vote; grass and paint do not.
+
+def own_irradiance(reflected: np.ndarray, scene: np.ndarray) -> np.ndarray:
+    """The light that a cutout's (N, 3) unshaded colours were taken under, as far as it matters in `scene`.
+
+    A cutout that is already as dim or as warm as the scene is not dimmed or warmed again; none is brightened.
+    """
+    pixels = reflected.clip(1e-4)
+    white = float(np.quantile(pixels @ LUMA, 0.95))
+    level = max(float(scene @ LUMA), USUAL_EXPOSURE, min(white / BRIGHTEST_ALBEDO, 1))
+    wanted = float(np.log((scene[0] + 1e-6) / (scene[2] + 1e-6)))
+    warmth = np.clip(_color_cast(pixels, np.ones(len(pixels)))[0], *sorted((0, 0.7 * wanted)))
+    return level * _tint(warmth, 0)
+
+
+def _color_cast(pixels: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The light's warmth and greenness. Bright, nearly neutral pixels have most say; grass and paint have none."""
     red, green, blue = np.log(pixels).T
-    warmth, greenness = red - blue, green - 0.55 * red - 0.45 * blue
-    say = (
-        (nearness + 0.3)
-        * np.minimum(brightness, np.quantile(brightness, 0.9))
-        * (pixels.max(1) < 0.98 * max(anywhere, 1))
-    )
-    votes = say * np.exp(-0.5 * (warmth / 0.9) ** 2 - 0.5 * (greenness / 0.2) ** 2)
-    total = votes.sum() + 0.2 * say.sum() + 1e-12
-    tint = np.exp(
-        0.75 * (votes @ warmth) / total * np.array([0.45, 0, -0.55])
-        + 0.5 * (votes @ greenness) / total * np.array([0, 1, 0])
-    )
-    return (level * tint / (tint @ LUMA)).astype(np.float32)
+    warmth, greenness, brightness = red - blue, green - 0.55 * red - 0.45 * blue, pixels.max(1)
+    clipped = (brightness > 0.98) & (brightness <= 1)
+    say = weights * np.minimum(brightness, np.quantile(brightness, 0.9)) * ~clipped
+    say = say / (1 + (warmth / 0.5) ** 2) ** 1.5
+    votes = say * np.exp(-0.5 * (greenness / 0.25) ** 2)
+    total = votes.sum() + 0.1 * say.sum() + 1e-12
+    mean = float(votes @ warmth / total)
+    # The stronger a cast, the more of it is the things' own colour.
+    return 0.8 * mean / (1 + abs(mean)), 0.4 * float(votes @ greenness / total)
+
+
+def _tint(warmth: float, greenness: float) -> np.ndarray:
+    tint = np.exp(warmth * WARM + greenness * GREEN)
+    return (tint / (tint @ LUMA)).astype(np.float32)

@@ -18,26 +18,43 @@ def grounded_depth(shape: Shape, mask: np.ndarray, view: Camera, ground: float) 
     """Depth along the view axis over the shape's crop, which `view` sees, with every foot on the ground."""
     rays = view.rays()
     along = rays @ unit(view.rays_at(view.width / 2, view.height / 2))
+    rise = rays[..., 1] / along
     width = view.width / view.focal[0]  # of the crop, at a distance of 1
-    to_ground = ground / np.minimum(rays[..., 1], -LEAST_DIP) * along
+    to_ground = ground / np.minimum(rise, -LEAST_DIP)
     underside = mask & ~np.pad(mask[1:], ((0, 1), (0, 0)))
-    relative = np.exp(shape.depth * width)
-    distance = np.percentile((to_ground / relative)[underside], 8)
-    shortfall = np.log(to_ground / (relative * distance)) / width  # how much further each point would touch
 
-    height = shape.height - np.percentile(shape.height[underside], 5)
+    def resting(relative: np.ndarray) -> np.ndarray:
+        return relative * np.percentile((to_ground / relative)[underside], 1)
+
+    distance = resting(np.exp(shape.depth * width))
+    heights = (rise * distance - ground) / (distance[mask].mean() * width)
+    distance = resting(distance * np.exp(_lean(shape.height.clip(0), heights, rise, mask) * width))
+    shortfall = np.log(to_ground / distance) / width  # how much further away each point would touch the ground
+    distance = distance * np.exp(_reach_of_feet(shape.height, shortfall, underside) * width)
+    return (np.minimum(distance, to_ground) / along).astype(np.float32)
+
+
+def _lean(wanted: np.ndarray, heights: np.ndarray, rise: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The tilt of the depth map that best gives the heights which the network saw, the low ones above all."""
+    y, x = np.indices(mask.shape) / len(mask)
+    plane = np.stack([np.ones_like(x), x - x[mask].mean(), y - y[mask].mean()], -1)
+    weights = (wanted[mask] + 0.08) ** -1
+    design = (plane * rise[..., None])[mask]
+    weighted = design.T * weights / weights.sum()
+    return plane @ np.linalg.solve(weighted @ design + np.diag([1e-7, 2e-3, 2e-3]), weighted @ (wanted - heights)[mask])
+
+
+def _reach_of_feet(height: np.ndarray, shortfall: np.ndarray, underside: np.ndarray) -> np.ndarray:
+    """A smooth change of depth that brings each foot down to the ground."""
     # A foot is low by the network's own account, and can reach the ground without wrecking the shape.
-    contact = underside * smoothstep(height, *CONTACT_HEIGHT[::-1]) * smoothstep(shortfall, 0.7, 0.35)
-    contact = np.maximum(contact, mask & (shortfall < 0))
+    low = smoothstep(height - np.percentile(height[underside], 5), *CONTACT_HEIGHT[::-1])
+    contact = underside * low * smoothstep(shortfall, 0.7, 0.35)
     y, x = np.nonzero(contact > 0.05)
-    steps = np.arange(view.width) / view.width
-    # Legs run upward from their feet, so a correction reaches far up and little sideways.
-    across = np.exp(-0.5 * ((steps[:, None] - steps[x]) / 0.05) ** 2) + 0.02 / (
-        1 + ((steps[:, None] - steps[x]) / 0.2) ** 2
-    )
+    steps = np.arange(len(height)) / len(height)
+    # Legs run upward from their feet, so a change reaches far up and little sideways.
+    across = np.exp(-0.5 * ((steps[:, None] - steps[x]) / 0.05) ** 2)
     down = contact[y, x] / (1 + ((steps[:, None] - steps[y]) / 0.05) ** 2)
-    shift = (down * shortfall[y, x]) @ across.T / (down @ across.T + 0.02)
-    return (np.minimum(relative * distance * np.exp(shift * width), to_ground) / along).astype(np.float32)
+    return (down * shortfall[y, x]) @ across.T / (down @ across.T + 0.3)
 
 
 def body(depth: np.ndarray, thickness: np.ndarray, alpha: np.ndarray, view: Camera, ground: float) -> Mesh:

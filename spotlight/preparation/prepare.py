@@ -19,12 +19,20 @@ from shadows.model_files import MODEL_SUFFIXES, load_mesh
 from spotlight.checks import checked_number
 from spotlight.color import to_srgb
 from spotlight.estimators.depth import DEFAULT_MODEL, estimate_depth
-from spotlight.estimators.ground import USUAL_SPOT, Fractions, flat_layout, layout_from_depth, looking_down, open_spot
+from spotlight.estimators.ground import (
+    USUAL_PITCH,
+    USUAL_SPOT,
+    Fractions,
+    flat_layout,
+    layout_from_depth,
+    looking_down,
+    open_spot,
+)
 from spotlight.estimators.intrinsics import Intrinsics, intrinsics_estimator
 from spotlight.estimators.matting import is_loose, soft_edged
 from spotlight.estimators.old_shadow import without_old_shadow
 from spotlight.estimators.segmentation import find_object
-from spotlight.estimators.shape import estimate_shape
+from spotlight.estimators.shape import Shape, estimate_shape
 from spotlight.io import Picture, Source, check_aspect, read_depth, read_mask, read_normals, read_picture
 from spotlight.io.maps import read_pixel_height
 from spotlight.io.picture import resized
@@ -33,7 +41,7 @@ from spotlight.preparation import model
 from spotlight.preparation.cutout import Cutout, canvas
 from spotlight.preparation.occlusion import behind_foreground
 from spotlight.preparation.options import Numbers, Placement
-from spotlight.preparation.solid import KnownMaps, matched_to, solid_subject
+from spotlight.preparation.solid import KnownMaps, matched_to, solid_subject, under
 from spotlight.preparation.stage import build_stage
 from spotlight.runtime import choose_device
 from spotlight.scene import Layout, Scene
@@ -44,6 +52,7 @@ if TYPE_CHECKING:
 USUAL_FOV = 55.0  # across the longer side
 ESTIMATED_PIXELS = 512 * 384
 MEASURED_PIXELS = 3e6
+OBJECT_SAY = 0.85  # in the pitch: a shadow looks right when the ground agrees with the object's own perspective
 STUDIO_DISTANCE = 4.0  # from the camera to a cutout alone, in the object's sizes
 STUDIO_LOOK_DOWN = 13.0  # degrees at its foot, at least: any flatter and its shadow is a sliver
 
@@ -154,12 +163,14 @@ class _Survey:
             device,
         )
 
-    def layout(self, foot: Fractions | None, hidden: np.ndarray | None = None) -> Layout:
+    def layout(
+        self, foot: Fractions | None, hidden: np.ndarray | None = None, hint: tuple[float, float] = (USUAL_PITCH, 0)
+    ) -> Layout:
         camera, depth = self.camera.resized(*self.size), self.some_depth()
         if depth is None:
-            return flat_layout(camera, self.place.pitch, foot or USUAL_SPOT)
+            return flat_layout(camera, self.place.pitch, foot or USUAL_SPOT, hint[0])
         hidden = None if hidden is None else resized(hidden, *self.size)
-        options = {"pitch": self.place.pitch, "foot": foot, "hidden": hidden, "normals": self.normals}
+        options = {"pitch": self.place.pitch, "foot": foot, "hidden": hidden, "normals": self.normals, "hint": hint}
         return layout_from_depth(depth, camera, measured=self.depth is not None, **options)  # type: ignore[arg-type]
 
     def some_depth(self) -> np.ndarray | None:
@@ -169,6 +180,11 @@ class _Survey:
 
     def tilted(self, layout: Layout) -> Camera:
         return replace(self.camera, pitch=layout.camera.pitch, roll=layout.camera.roll)
+
+    def pitch_seen_in(self, cutout: Cutout, shape: Shape) -> float:
+        """The camera's pitch, as the object's own perspective tells it."""
+        below_axis = (cutout.box[1] + cutout.box[3]) / 2 - self.camera.center[1]
+        return shape.pitch - float(np.degrees(np.arctan2(below_axis, self.camera.focal[1])))
 
     def spot(self) -> Fractions:
         return self.place.at or open_spot(self.layout(None))
@@ -202,13 +218,13 @@ def _with_cutout(survey: _Survey, source: Picture, known: KnownMaps) -> Scene:
     foot = cutout.foot(survey.camera) if stays else survey.spot()
     if not stays or place.size is not None:
         cutout = cutout.moved(survey.camera, foot, place.size)
-    layout = survey.layout(foot)
-    camera = survey.tilted(layout)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
+    layout = survey.layout(foot, hint=(survey.pitch_seen_in(cutout, shape), OBJECT_SAY))
+    camera = survey.tilted(layout)
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
     subject = behind_foreground(subject, layout, picture)
     stage = build_stage(picture, survey.albedo, camera, layout, subject, alone=False, photographed=False)
-    return Scene(picture, camera, layout, stage, matched_to(subject, stage.irradiance), transparent=False)
+    return Scene(picture, camera, layout, stage, matched_to(subject, stage.irradiance.cpu().numpy()), transparent=False)
 
 
 def _alone(survey: _Survey, known: KnownMaps, pad: float, backdrop: str | Numbers | None) -> Scene:
@@ -242,16 +258,16 @@ def _in_photo(survey: _Survey, alpha: np.ndarray | None, known: KnownMaps) -> Sc
     else:
         alpha = soft_edged(picture, alpha)
     cutout, background = Cutout.lifted(picture, alpha, known.pixel_height)
-    layout = survey.layout(cutout.foot(survey.camera), hidden=alpha)
-    camera = survey.tilted(layout)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
+    layout = survey.layout(cutout.foot(survey.camera), alpha, (survey.pitch_seen_in(cutout, shape), OBJECT_SAY))
+    camera = survey.tilted(layout)
     known = replace(known, covers=(0, 0, picture.width, picture.height))
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
     background = without_old_shadow(picture, background, cutout, survey.device)
     stage = build_stage(background, survey.albedo, camera, layout, subject, alone=False, photographed=True)
     # It is already lit by this scene, so the scene's exposure and tint must not be applied twice.
     if survey.albedo is None:
-        subject = replace(subject, albedo=subject.albedo / stage.irradiance.cpu().numpy())
+        subject = under(subject, stage.irradiance.cpu().numpy())
     return Scene(background, camera, layout, stage, subject, transparent=False)
 
 
