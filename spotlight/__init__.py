@@ -10,13 +10,19 @@ from shadows.errors import InputError
 from shadows.light import Light
 
 if TYPE_CHECKING:
-    from spotlight.pipeline import relight
+    from spotlight.pipeline import relight, relight_frames
     from spotlight.preparation.prepare import prepare
     from spotlight.result import Result
     from spotlight.scene import Scene
 
-_MODULES = {"relight": "pipeline", "prepare": "preparation.prepare", "Result": "result", "Scene": "scene"}
-__all__ = ["InputError", "Light", "Result", "Scene", "prepare", "relight"]
+_MODULES = {
+    "relight": "pipeline",
+    "relight_frames": "pipeline",
+    "prepare": "preparation.prepare",
+    "Result": "result",
+    "Scene": "scene",
+}
+__all__ = ["InputError", "Light", "Result", "Scene", "prepare", "relight", "relight_frames"]
 
 
 def __getattr__(name: str) -> object:

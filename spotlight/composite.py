@@ -1,6 +1,7 @@
 """Compositing, in linear light and at full resolution. Only pixels that change are touched."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,21 +18,21 @@ from spotlight.scene import Scene
 
 KNEE = 0.88  # brighter values roll off toward white instead of clipping
 
-
-def mixed(relits: Sequence[Relit]) -> Relit:
-    """Several lights: the mean of their pictures in linear light."""
-    if len(relits) == 1:
-        return relits[0]
-    shading, highlights, ratio = (
-        torch.stack(values) for values in zip(*(vars(r).values() for r in relits), strict=True)
-    )
-    return Relit(shading.mean(0), highlights.mean(0), 1 + (ratio - 1).mean(0))
+Values = TypeVar("Values", np.ndarray, Tensor)
 
 
-def composite(scene: Scene, relits: Sequence[Relit]) -> Picture:
+def mixed(values: Sequence[Values], weights: Sequence[float]) -> Values:
+    """Several lights: the weighted mean of linear values. Where they agree, it is exactly that value."""
+    mean, total = values[0], sum(weights)
+    for value, weight in zip(values[1:], weights[1:], strict=True):
+        mean = mean + (value - values[0]) * (weight / total)
+    return mean
+
+
+def composite(scene: Scene, relits: Sequence[Relit], weights: Sequence[float]) -> Picture:
     subject = scene.subject
-    box, ratio = background_ratio(scene, mixed(relits).ratio)
-    color, place, alpha = object_color(scene, relits), slices(subject.box, box), subject.alpha[..., None]
+    box, ratio = background_ratio(scene, relits, weights)
+    color, place, alpha = object_color(scene, relits, weights), slices(subject.box, box), subject.alpha[..., None]
     changed = cv2.inRange(ratio, (1.0,) * 3, (1.0,) * 3) == 0
     changed[place] |= subject.alpha > 0
     if scene.transparent:
@@ -47,7 +48,7 @@ def composite(scene: Scene, relits: Sequence[Relit]) -> Picture:
     return scene.background.patched(box, linear, changed, opacity)
 
 
-def object_color(scene: Scene, relits: Sequence[Relit]) -> np.ndarray:
+def object_color(scene: Scene, relits: Sequence[Relit], weights: Sequence[float]) -> np.ndarray:
     """(h, w, 3) over the subject's box. Each light is rolled off by itself, so several mix as their pictures do."""
     colors = []
     for relit in relits:
@@ -59,11 +60,30 @@ def object_color(scene: Scene, relits: Sequence[Relit]) -> np.ndarray:
             colors.append(color + highlights)
         else:  # a model clips as in any renderer; a photographed product must keep its hue
             colors.append(np.minimum((_rolled_off(color) if scene.subject.estimated else color) + highlights, 1))
-    return colors[0] if len(colors) == 1 else np.mean(colors, 0)
+    return mixed(colors, weights)
 
 
-def background_ratio(scene: Scene, ratio: Tensor) -> tuple[Box, np.ndarray]:
-    """The box that holds the object and all that it changes, and the full-resolution ratio over that box."""
+def background_ratio(scene: Scene, relits: Sequence[Relit], weights: Sequence[float]) -> tuple[Box, np.ndarray]:
+    """The box that holds the object and all that changes, and the full-resolution ratio over that box."""
+    if relits[0].scene_ratio is None:
+        return _shadow_ratio(scene, mixed([relit.ratio for relit in relits], weights))
+    size = scene.camera.width, scene.camera.height
+    peak = 0 if scene.background.is_hdr else scene.background.linear().max(2, keepdims=True).clip(0, 1)
+    ratios = []
+    for relit in relits:
+        assert relit.scene_ratio is not None
+        ratios.append(_short_of_white(as_array(relit.scene_ratio, size), peak))
+        box, shadow = _shadow_ratio(scene, relit.ratio)
+        ratios[-1][slices(box)] *= shadow
+    return (0, 0, *size), mixed(ratios, weights)
+
+
+def _short_of_white(ratio: np.ndarray, peak: np.ndarray | float) -> np.ndarray:
+    """Bright surfaces gain less, so that they keep their detail. `peak` is each pixel's brightest channel."""
+    return ratio / (1 + (ratio.max(2, keepdims=True) - 1).clip(0) * peak**2)
+
+
+def _shadow_ratio(scene: Scene, ratio: Tensor) -> tuple[Box, np.ndarray]:
     stage, own = scene.stage.box, scene.subject.box
     changed = (ratio != 1).any(0).cpu().numpy()
     corners = np.reshape(own, (2, 2))
@@ -86,6 +106,11 @@ def as_array(planes: Tensor, size: tuple[int, int] | None = None) -> np.ndarray:
     """(C, h, w) to (H, W, C)."""
     values = cv2.merge(list(planes.contiguous().cpu().numpy()))
     return values if size is None else resized(values, *size)
+
+
+def as_planes(values: np.ndarray) -> Tensor:
+    """(h, w) or (h, w, C) to (C, h, w)."""
+    return torch.from_numpy(np.ascontiguousarray(np.atleast_3d(values).transpose(2, 0, 1), np.float32))
 
 
 def _rolled_off(color: np.ndarray) -> np.ndarray:

@@ -1,32 +1,88 @@
-"""From the forms that `light_dir` takes to a list of lights."""
+"""From the forms that `light_dir` takes to the lights of one picture."""
 
+from __future__ import annotations
+
+import os
+import reprlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from shadows.errors import InputError
+from shadows.files import PathLike
 from shadows.light import Light
+from spotlight.lighting.drawn import as_guide, fit_drawing
+from spotlight.lighting.match import match_light
+from spotlight.lighting.panorama import panorama_lights, read_panorama
+from spotlight.scene import Scene
 
-LightDir = Light | Sequence[Light] | Sequence[float] | np.ndarray
+LightDir = Light | Sequence[Light] | Sequence[float] | np.ndarray | PathLike
+
+FORMS = "(azimuth, elevation) in degrees, a vector (x, y, z), Lights, 'match' or an HDR panorama"
 
 
-def as_lights(light_dir: LightDir | None, **look: float | Sequence[float] | None) -> list[Light]:
-    """`look` holds softness, strength and color; those that are not None apply to every light."""
-    given = {name: value for name, value in look.items() if value is not None}
-    return [replace(light, **given) for light in _parsed(light_dir)]  # type: ignore[arg-type]
+@dataclass(frozen=True, eq=False)
+class Lighting:
+    lights: Sequence[Light]
+    weights: Sequence[float]
+    confidence: float | None = None  # where the light was estimated
+    drawn: Tensor | None = None  # over the stage; replaces the rendered shadow
 
 
-def _parsed(light_dir: LightDir | None) -> list[Light]:
+@dataclass(frozen=True, eq=False)
+class LightRequest:
+    """A checked `light_dir`. Lights that depend on the scene are found once there is one."""
+
+    given: Lighting | None  # None: to be estimated, from a drawing if there is one
+    look: dict[str, Any]  # softness, strength and color, for every light
+
+    @classmethod
+    def of(cls, light_dir: LightDir | None, drawn: bool = False, **look: Any) -> LightRequest:
+        """`drawn` says that a drawn shadow comes with it."""
+        look = {name: value for name, value in look.items() if value is not None}
+        Light(0, 0, **look)
+        if light_dir is None and not drawn:
+            raise InputError(f"light_dir is missing. Give {FORMS}; or draw the shadow and pass shadow=.")
+        matching = isinstance(light_dir, str) and light_dir == "match"
+        given = None if light_dir is None or matching else _parsed(light_dir)
+        if drawn and (matching or (given is not None and len(given.lights) > 1)):
+            raise InputError("shadow is the shadow of one light. Leave out light_dir, or give one direction.")
+        return cls(given, look)
+
+    def lighting(self, scene: Scene, drawing: np.ndarray | None = None) -> Lighting:
+        if self.given is not None:
+            lights = [replace(light, **self.look) for light in self.given.lights]
+            return replace(self.given, lights=lights, drawn=None if drawing is None else as_guide(scene, drawing))
+        if drawing is None:
+            light, confidence = match_light(scene)
+            return Lighting([replace(light, **self.look)], [1.0], confidence)
+        light, confidence, drawn = fit_drawing(scene, drawing, self.look)
+        return Lighting([light], [1.0], confidence, drawn)
+
+
+def as_lights(light_dir: object) -> list[Light]:
+    """The lights of a direction, a `Light` or a list of them."""
     if isinstance(light_dir, Light):
         return [light_dir]
-    values = list(light_dir) if isinstance(light_dir, list | tuple | np.ndarray) and np.ndim(light_dir) == 1 else []
+    listed = isinstance(light_dir, list | tuple) or (isinstance(light_dir, np.ndarray) and light_dir.ndim == 1)
+    values = list(light_dir) if listed else []  # type: ignore[call-overload]
     if values and all(isinstance(value, Light) for value in values):
         return values
-    if len(values) == 2:
-        return [Light(*values)]
-    if len(values) == 3:
-        return [Light.toward(values)]
-    raise InputError(
-        f"light_dir is {light_dir!r}. Give (azimuth, elevation) in degrees, a vector (x, y, z), or Lights."
-    )
+    if all(np.isscalar(value) for value in values):
+        if len(values) == 2:
+            return [Light(*values)]
+        if len(values) == 3:
+            return [Light.toward(values)]
+    raise InputError(f"light_dir is {' '.join(reprlib.repr(light_dir).split())}. Give {FORMS}.")
+
+
+def _parsed(light_dir: LightDir) -> Lighting:
+    is_file = isinstance(light_dir, str | os.PathLike) and Path(light_dir).suffix[1:].isalpha()
+    if is_file or (isinstance(light_dir, np.ndarray) and light_dir.ndim == 3):
+        return Lighting(*panorama_lights(read_panorama(light_dir)))  # type: ignore[arg-type]
+    lights = as_lights(light_dir)
+    return Lighting(lights, [1.0] * len(lights))

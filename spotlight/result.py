@@ -31,6 +31,7 @@ class Result:
     settings: Settings
     guides: tuple[Guide, ...]
     relits: tuple[Relit, ...]
+    confidence: float | None = None  # 0 to 1, in a light that was matched or read from a drawing
 
     @cached_property
     def image(self) -> np.ndarray:
@@ -55,6 +56,12 @@ class Result:
         return [guide.light for guide in self.guides]
 
     @property
+    def weights(self) -> list[float]:
+        """Each light's part in the mix. They are equal unless the lights came from a panorama."""
+        total = sum(guide.weight for guide in self.guides)
+        return [guide.weight / total for guide in self.guides]
+
+    @property
     def beta(self) -> float:
         return self.settings.beta
 
@@ -76,8 +83,10 @@ class Result:
 
     def layers(self) -> dict[str, np.ndarray]:
         """Linear layers, not premultiplied: result = background × shadow_multiply × (1 − α) + object × α."""
-        scene, subject, relit = self.scene, self.scene.subject, mixed(self.relits)
-        box, ratio = background_ratio(scene, relit.ratio)
+        scene, subject, weights = self.scene, self.scene.subject, self.weights
+        box, ratio = background_ratio(scene, self.relits, weights)
+        color = object_color(scene, self.relits, weights)
+        shading = mixed([relit.shading for relit in self.relits], weights)
         multiply = np.ones((*self.mask.shape, 3), np.float32)
         multiply[slices(box)] = ratio
         surface, layout, mask = subject.surface, scene.layout, self.mask[..., None]
@@ -92,12 +101,12 @@ class Result:
         return {
             "result": with_alpha(self.picture),
             "background": with_alpha(scene.background),
-            "object": np.dstack([self._whole(object_color(scene, self.relits), subject.box) * (mask > 0), mask]),
+            "object": np.dstack([self._whole(color, subject.box) * (mask > 0), mask]),
             "shadow_multiply": multiply,
             "shadow": np.dstack([np.zeros_like(multiply), shadow_opacity(multiply, linear=True)]),
             "mask": self.mask,
             "albedo": self._whole(subject.albedo, subject.box) * (mask > 0),
-            "shading": self._whole(as_array(relit.shading), subject.box) * (mask > 0),
+            "shading": self._whole(as_array(shading), subject.box) * (mask > 0),
             "normals": over(surface.normals, layout.normals) @ scene.camera.to_level,
             "depth": over(surface.depth, layout.depth)[..., 0],
         }
@@ -120,7 +129,7 @@ class Result:
         return 0, 0, self.picture.width, self.picture.height
 
     def _guide(self, shadows: list[torch.Tensor]) -> np.ndarray:
-        return self._whole(torch.stack(shadows).mean(0).cpu().numpy(), self.scene.stage.box) * (1 - self.mask)
+        return self._whole(mixed(shadows, self.weights).cpu().numpy(), self.scene.stage.box) * (1 - self.mask)
 
     def _whole(self, values: np.ndarray, box: Box) -> np.ndarray:
         whole = np.zeros((self.picture.height, self.picture.width, *values.shape[2:]), np.float32)

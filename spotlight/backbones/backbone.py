@@ -24,6 +24,7 @@ class Guide:
     light: Light
     opposite: bool  # the negative branch has the opposite light's shadow; otherwise it has none
     drawn: Tensor | None = None  # replaces the rendered shadow
+    weight: float = 1.0  # relative to the other lights of the same picture
 
     @cached_property
     def maps(self) -> ShadowMaps:
@@ -40,6 +41,10 @@ class Guide:
             return torch.zeros_like(self.scene.stage.reach)
         return Guide(self.scene, self.light.opposite(), opposite=False).shadow
 
+    def release(self) -> None:
+        """Drop the shadow maps, which are large: a sweep's results would otherwise hold one set each."""
+        vars(self).pop("maps", None)
+
 
 @dataclass(frozen=True, eq=False)
 class Relit:
@@ -48,6 +53,7 @@ class Relit:
     shading: Tensor  # (3, h, w), over the subject's box at any resolution, and filled in beyond its outline
     highlights: Tensor  # (3, h, w), likewise
     ratio: Tensor  # (3, h, w), over the stage at the receiver's resolution; exactly 1 where nothing changes
+    scene_ratio: Tensor | None = None  # (3, h, w), over the whole picture; multiplies the background too
 
 
 @runtime_checkable
@@ -59,4 +65,13 @@ class Backbone(Protocol):
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
         """One `Relit` for each guide, the same whatever other guides come with it."""
+        ...
+
+
+@runtime_checkable
+class SceneRelighter(Protocol):
+    """A backbone with its own way to relight the background. For any other, `lighting.full_scene` does it."""
+
+    def relight_scene(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
+        """As `Backbone.relight`, with `scene_ratio` filled in."""
         ...

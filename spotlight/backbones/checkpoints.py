@@ -41,15 +41,35 @@ def load_module(kind: Any, source: Source, part: str) -> Any:
 
 def load_controlnet(source: Source) -> ControlNetModel:
     """From a hub id, a zip archive's URL, or a folder with `controlnet/` at any depth (the latest, if several)."""
-    if isinstance(source, str) and source.startswith(("https://", "http://")):
-        source = fetch_controlnet(source)
+    if is_url(source):
+        source = fetch_controlnet(str(source))
+    return load_module(ControlNetModel, _controlnet_parent(source), "controlnet")
+
+
+def check_controlnet(source: Source) -> None:
+    """As much as can be told without loading or downloading it."""
+    if not is_url(source):
+        _location(_controlnet_parent(source), "controlnet")
+
+
+def check_checkpoint(source: Source) -> None:
+    """Likewise, for a whole diffusers checkpoint."""
+    for part in ("unet", "vae", "text_encoder", "tokenizer", "scheduler"):
+        _location(source, part)
+
+
+def is_url(source: Source) -> bool:
+    return isinstance(source, str) and source.startswith(("https://", "http://"))
+
+
+def _controlnet_parent(source: Source) -> Source:
     folder = Path(source).expanduser()
     if folder.is_dir():
         found = [config.parent.parent for config in folder.rglob("controlnet/config.json")]
         if not found:
             raise InputError(f"{source} holds no controlnet/config.json. Pass the folder that contains controlnet/.")
         source = max(sorted(found), key=lambda path: [int(step) for step in re.findall(r"checkpoint-(\d+)", path.name)])
-    return load_module(ControlNetModel, source, "controlnet")
+    return source
 
 
 def load_scheduler(source: Source) -> DDIMScheduler:
@@ -68,18 +88,22 @@ def embed_prompts(source: Source, prompts: Sequence[str]) -> Tensor:
     return encoder(torch.tensor(tokens)).last_hidden_state
 
 
-@contextmanager
-def _reading(source: Source, part: str) -> Iterator[str]:
-    """Yield what to hand to `from_pretrained`, and turn its failures into one line."""
+def _location(source: Source, part: str) -> str:
+    """What to hand to `from_pretrained`."""
     folder = Path(source).expanduser()
     if folder.is_dir():
         if not any((folder / part).glob("*")):  # transformers would build an empty tokenizer without a word
             raise InputError(f"{source} has no {part}/ files. Pass the folder of a whole diffusers checkpoint.")
-        location = str(folder)
-    elif isinstance(source, str) and HUB_ID.fullmatch(source):
-        location = source
-    else:
-        raise InputError(f"{source} is neither a folder nor a hub id. Pass a checkpoint's folder, or 'owner/name'.")
+        return str(folder)
+    if isinstance(source, str) and HUB_ID.fullmatch(source):
+        return source
+    raise InputError(f"{source} is neither a folder nor a hub id. Pass a checkpoint's folder, or 'owner/name'.")
+
+
+@contextmanager
+def _reading(source: Source, part: str) -> Iterator[str]:
+    """Yield the location, and turn failures to load from it into one line."""
+    location = _location(source, part)
     try:
         yield location
     except (OSError, ValueError, RuntimeError, SafetensorError, pickle.UnpicklingError) as error:

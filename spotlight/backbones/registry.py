@@ -1,26 +1,70 @@
-"""Backbones by name. Each is imported and loaded only when asked for."""
+"""Backbones by name. Each is imported only when it is chosen, and loaded only when there is a scene for it."""
 
-from collections.abc import Callable
-
-import torch
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, runtime_checkable
 
 from shadows.errors import InputError
+from shadows.files import PathLike
 from spotlight.backbones.backbone import Backbone
+from spotlight.scene import Scene
+
+Loader = Callable[[Scene], Backbone]
+Options = dict[str, Any]
 
 
-def _builtin(device: torch.device) -> Backbone:
+@runtime_checkable
+class CropRenderer(Protocol):
+    """A loaded `ZeroComp` or `RgbX`, recognised without importing either."""
+
+    def render(self, frame: Any, shadows: Any, sampling: Any = None) -> Any: ...
+
+
+def _builtin(name: str, options: Options) -> Loader:
     from spotlight.backbones.builtin.backbone import Builtin
 
-    return Builtin()
+    refuse_options(options, (), "the built-in backbone")
+    return lambda scene: Builtin()
 
 
-BACKBONES: dict[str, Callable[[torch.device], Backbone]] = {"builtin": _builtin}
+def _large(choice: str | CropRenderer, options: Options) -> Loader:
+    from spotlight.backbones.large_loading import large_loader
+
+    return large_loader(choice, options)
 
 
-def check_backbone(choice: str | Backbone) -> None:
-    if not (choice in BACKBONES if isinstance(choice, str) else isinstance(choice, Backbone)):
-        raise InputError(f"backbone is {choice!r}. Use {', '.join(map(repr, BACKBONES))}, or a loaded backbone.")
+# Each checks its options and returns what loads it.
+BACKBONES: dict[str, Callable[[str, Options], Loader]] = {
+    "builtin": _builtin,
+    "zerocomp": _large,
+    "rgbx": _large,
+    "zerocomp-plain": _large,
+    "zerocomp-sdedit": _large,
+}
 
 
-def load_backbone(choice: str | Backbone, device: torch.device) -> Backbone:
-    return BACKBONES[choice](device) if isinstance(choice, str) else choice
+def choose_backbone(
+    choice: str | Backbone | CropRenderer,
+    weights: PathLike | None = None,
+    base_model: PathLike | None = None,
+    backbone_options: Mapping[str, Any] | None = None,
+) -> Loader:
+    """Checks all that can be checked without loading a model."""
+    if not isinstance(backbone_options, Mapping | None):
+        raise InputError(f"backbone_options is {backbone_options!r}. Give a mapping, such as {{'denoise': True}}.")
+    named = {"weights": weights, "base_model": base_model, **(backbone_options or {})}
+    options = {name: value for name, value in named.items() if value is not None}
+    if isinstance(choice, str) and choice in BACKBONES:
+        return BACKBONES[choice](choice, options)
+    if isinstance(choice, Backbone):
+        refuse_options(options, (), "a loaded backbone")
+        return lambda scene: choice
+    if isinstance(choice, CropRenderer):
+        return _large(choice, options)
+    raise InputError(f"backbone is {choice!r}. Use {', '.join(map(repr, BACKBONES))}, or a loaded backbone.")
+
+
+def refuse_options(options: Options, known: tuple[str, ...], owner: str) -> None:
+    for name in options:
+        if name not in known:
+            fix = f"It takes {', '.join(known)}." if known else "Leave it out, or name a large backbone."
+            raise InputError(f"{name} is not an option of {owner}. {fix}")

@@ -1,0 +1,3 @@
+# Crisp, dark shadows.
+softness: 0.3
+strength: 0.8
