@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from shadows.camera import Camera
 from shadows.light import Light
 from shadows.mesh import Material, Mesh
-from shadows.primitives import curve, lathe, placed, sphere, standing, tube
+from shadows.primitives import curve, lathe, placed, standing, tube
 from shadows.raster import Buffers, rasterize
 from shadows.receiver import Receiver, cast_shadow, unit
 from spotlight.color import to_linear, to_srgb
@@ -74,13 +74,12 @@ def sample_room(width: int = WIDTH) -> Room:
 def sample_model() -> Mesh:
     """The teapot: y up, its base at the origin, its lettering toward +z."""
     glaze, brass = _finish(GLAZE, roughness=0.22), _finish(BRASS, roughness=0.3)
-    belly = curve([(0.27, 0.03), (0.56, 0.08), (0.6, 0.56), (0.25, 0.67)], 40)
-    body = placed(lathe(*belly.T, sides=96), turn=(0, 180, 0))  # with the texture's seam at the back
-    lid = lathe(*curve([(0.25, 0.67), (0.22, 0.74), (0.1, 0.77), (0, 0.77)], 16).T, sides=64)
-    foot = lathe(*curve([(0.3, 0), (0.32, 0.02), (0.28, 0.05)], 8).T, sides=64)
-    turn = np.linspace(0, 2 * np.pi, 65)
-    rim = tube(np.stack([0.252 * np.sin(turn), np.full_like(turn, 0.673), 0.252 * np.cos(turn)], 1), 0.014)
-    knob = placed(sphere(0.058), (0, 0.815, 0))
+    belly = _turned([(0.27, 0.03), (0.56, 0.08), (0.6, 0.56), (0.25, 0.67)], 40, 96)
+    body = placed(belly, turn=(0, 180, 0))  # with the texture's seam at the back
+    lid = _turned([(0.25, 0.67), (0.22, 0.74), (0.1, 0.77), (0, 0.77)], 16, 64)
+    foot = _turned([(0.3, 0), (0.32, 0.02), (0.28, 0.05)], 8, 64)
+    rim = _turned([(0.278, 0.656), (0.268, 0.684), (0.236, 0.69)], 8, 96)
+    knob = _turned([(0.05, 0.764), (-0.02, 0.8), (0.11, 0.79), (0.07, 0.88), (0, 0.877)], 24, 32)
     neck = curve([(-0.38, 0.22, 0), (-0.78, 0.22, 0), (-0.58, 0.58, 0), (-0.82, 0.66, 0)], 32)
     spout = tube(neck, curve([(0.14,), (0.07,), (0.05,), (0.04,)], 32), sides=32)
     grip = curve([(0.32, 0.5, 0), (0.86, 0.78, 0), (0.95, 0.25, 0), (0.4, 0.17, 0)], 40)
@@ -143,6 +142,11 @@ def _panels(x: np.ndarray, height: np.ndarray) -> np.ndarray:
     skirting_edge = np.exp(-(((height - 0.13) / 0.004) ** 2))
     tone = np.where(height < 0.13, 1.14, 1 - 0.2 * grooves) * (1 - 0.3 * skirting_edge)
     return _linear(PAINT) * tone[..., None]
+
+
+def _turned(profile: list[tuple[float, float]], rings: int, sides: int) -> Mesh:
+    radii, heights = curve(profile, rings).T
+    return lathe(radii, heights, sides)
 
 
 def _label() -> np.ndarray:

@@ -1,0 +1,38 @@
+"""The `spotlight` command. Each subcommand imports torch only once its arguments have been checked."""
+
+from collections.abc import Sequence
+
+import click
+
+from shadows.errors import InputError
+from shadows.files import one_line
+from spotlight.cli import models, pictures
+
+
+@click.group(
+    commands=[
+        *(pictures.demo, pictures.relight, pictures.sweep, pictures.batch, pictures.studio),
+        *(models.train, models.benchmark),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="spotlight-relight")
+def spotlight() -> None:
+    """Relight an object in a picture: new shading and a matching cast shadow."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 0, 1 if part of a batch failed, 2 for bad input, or 130 if interrupted."""
+    try:
+        return spotlight.main(arguments, "spotlight", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 2
+    except click.Abort:
+        return 130
+    except click.ClickException as error:
+        message = error.format_message()
+    except InputError as error:
+        message = f"{one_line(error)}{'' if str(error).endswith('?') else '.'}"
+    click.echo(f"spotlight: {message}", err=True)
+    return 2

@@ -1,0 +1,65 @@
+"""The subcommands that train and time networks."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from shadows.errors import InputError
+from shadows.files import as_path, existing_file
+from spotlight.io import check_writable
+from spotlight.options import OPTIONS
+
+_COUNT = click.IntRange(min=1)
+
+
+@click.command()
+@click.argument("config", type=existing_file)
+@click.option("-o", "--output", type=as_path, metavar="FOLDER", required=True, help="For data, checkpoints, weights.")
+@click.option("--workers", type=_COUNT, default=os.cpu_count() or 1, help="Processes that render the data.")
+def train(config: Path, output: Path, workers: int) -> None:
+    """Train one of our networks from CONFIG, or resume its run."""
+    check_writable(output / "weights.safetensors")
+    if not find_spec("embreex"):
+        raise InputError("Training is an extra. Install it with: pip install 'spotlight-relight[train]'")
+    from spotlight.training import recipes
+
+    click.echo(recipes.train(config, output, workers))
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--backbone", "names", type=click.Choice(["zerocomp", "rgbx"]), multiple=True, help="Default: both.")
+@click.option("--device", metavar="NAME", help=OPTIONS["device"].help)
+@click.option("--lights", type=_COUNT, default=8, help="Lights in the sweep.")
+@click.option("--steps", type=click.IntRange(1, 1000), help="Default: the backbone's own.")
+@click.option("--size", type=click.IntRange(min=64), default=512, help="The frame's side, a multiple of 8.")
+@click.option("--repeats", type=_COUNT, default=3, help="Timed runs, after one to warm up.")
+@click.option("--compile/--no-compile", "compiled", default=None, help="Use torch.compile. Default: on a GPU.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+def benchmark(names: tuple[str, ...], device: str | None, compiled: bool | None, as_json: bool, **work: int) -> None:
+    """Time the large backbones against a plain diffusers loop.
+
+    The models are full size, with random weights, so nothing is downloaded. The defaults are meant for a GPU.
+    """
+    from spotlight.backbones.latent_model import Runtime
+    from spotlight.evaluation.backbone_timing import BACKBONES, time_backbone
+    from spotlight.runtime import choose_device
+
+    chosen = choose_device(device)
+    runtime = Runtime(chosen, compile=chosen.type == "cuda" if compiled is None else compiled)
+    for name in names or BACKBONES:
+        timing = time_backbone(name, runtime, **work)  # type: ignore[arg-type]
+        if as_json:
+            setup = {"backbone": name, "device": str(chosen), "compile": runtime.compile, **work}
+            click.echo(json.dumps(setup | asdict(timing) | {"speedup": timing.speedup}))
+            continue
+        memory = "" if timing.peak_gigabytes is None else f", peak {timing.peak_gigabytes:.1f} GB"
+        click.echo(
+            f"{name} on {chosen}: {timing.seconds:.2f} s, plain loop {timing.plain_seconds:.2f} s, "
+            f"{timing.speedup:.2f}× its throughput{memory}, largest difference {timing.largest_difference:.4f}"
+        )

@@ -1,0 +1,94 @@
+"""Lights as people type them in a command, a config or a manifest.
+
+60,35                          azimuth and elevation; three numbers are a vector
+60,35:softness=2:color=1,1,0.6 with its own softness, strength or color
+60,35+-70,20                   two lights at once
+match                          the background's own light
+sky.exr                        a panorama
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from shadows.errors import InputError
+from shadows.light import Light
+from spotlight.io import PICTURE_SUFFIXES, cells
+
+# What lights one picture. Each light keeps the fields that were written, so that shared options fill only the rest.
+Lighting = tuple[dict[str, Any], ...] | Path | str
+
+LOOK = {"softness": cells.number, "strength": cells.number, "color": cells.numbers}
+_FIELDS = {"azimuth": cells.number, "elevation": cells.number, **LOOK}
+
+
+def lightings(value: Any) -> tuple[Lighting, ...]:
+    """A converter like those of `cells`. A YAML list is one direction if it holds bare numbers, else several."""
+    if isinstance(value, list) and not all(isinstance(item, str) and _is_bare_number(item) for item in value):
+        return tuple(lighting for item in value for lighting in lightings(item))
+    if isinstance(value, dict):
+        return ((_fields(value),),)
+    if isinstance(value, list):
+        return ((_direction(value),),)
+    if value.casefold() == "match":
+        return ("match",)
+    if Path(value).suffix.lower() in PICTURE_SUFFIXES:
+        return (Path(value),)
+    return (tuple(_written(part) for part in re.split(r"(?<=[\d%°)\]])\s*\+\s*(?=[^:]*[\d°][\s,;]+[-+−.\d])", value)),)
+
+
+def as_keywords(several: tuple[Lighting, ...], look: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `relight` that shine all of these at once, with `look` wherever a light has none of its own."""
+    if len(several) == 1 and not isinstance(several[0], tuple):
+        return {"light_dir": several[0], **look}
+    lights: list[Light] = []
+    for lighting in several:
+        if not isinstance(lighting, tuple):
+            raise InputError(f"The light {lighting} cannot be mixed with others. Give it alone.")
+        lights += [Light(**look | fields) for fields in lighting]
+    return {"light_dir": lights}
+
+
+def spelled(light: Light) -> str:
+    """The text that `lightings` reads back as this light."""
+    plain = Light(light.azimuth, light.elevation)
+    own = {name: getattr(light, name) for name in LOOK if getattr(light, name) != getattr(plain, name)}
+    parts = [number_list((light.azimuth, light.elevation)), *(f"{k}={number_list(v)}" for k, v in own.items())]
+    return ":".join(parts)
+
+
+def number_list(value: float | tuple[float, ...]) -> str:
+    return ",".join(f"{number:g}" for number in (value if isinstance(value, tuple) else (value,)))
+
+
+def _is_bare_number(text: str) -> bool:
+    return re.fullmatch(r"[-+−]?[\d.]+(e[-+]?\d+)?°?", text) is not None
+
+
+def _written(text: str) -> dict[str, Any]:
+    direction, *rest = text.split(":")
+    pairs = (part.partition("=") for part in rest)
+    return _fields({name.strip(): value for name, _, value in pairs}, _direction(direction))
+
+
+def _direction(value: str | list[str]) -> dict[str, Any]:
+    try:
+        numbers = cells.numbers(value)
+    except ValueError:
+        numbers = ()
+    if len(numbers) not in (2, 3):
+        raise ValueError("Write azimuth,elevation in degrees (such as -45,30), x,y,z, match, or a panorama's file.")
+    light = Light(numbers[0], numbers[1]) if len(numbers) == 2 else Light.toward(numbers)
+    return {"azimuth": light.azimuth, "elevation": light.elevation}
+
+
+def _fields(written: dict[str, Any], direction: dict[str, Any] | None = None) -> dict[str, Any]:
+    if unknown := written.keys() - _FIELDS.keys():
+        raise ValueError(f"A light has no {min(unknown)!r}. Use {', '.join(_FIELDS)}.")
+    fields = (direction or {}) | {name: _FIELDS[name](value) for name, value in written.items()}
+    if not {"azimuth", "elevation"} <= fields.keys():
+        raise ValueError("Give the light an azimuth and an elevation.")
+    Light(**fields)  # checks the ranges
+    return fields
