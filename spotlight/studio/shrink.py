@@ -1,0 +1,69 @@
+"""A smaller copy of a prepared scene, for quick frames. No estimator runs again, so it looks like the full one."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shadows.camera import Box
+from spotlight.io import Picture
+from spotlight.io.picture import resized
+from spotlight.planes import fitted, size_of
+from spotlight.scene import Scene
+
+Maps = TypeVar("Maps")
+LEAST_SURFACE = 96  # pixels along the longer side; with fewer, a thin object could vanish between samples
+
+
+def shrunk_picture(picture: Picture, pixels: float) -> Picture:
+    size = fitted(picture.width, picture.height, pixels)
+    if size == (picture.width, picture.height):
+        return picture
+    alpha = None if picture.alpha is None else resized(picture.alpha, *size)
+    return Picture.from_linear(picture.preview(*size), alpha, like=picture)
+
+
+def shrunk(scene: Scene, pixels: float) -> Scene:
+    background = shrunk_picture(scene.background, pixels)
+    if background is scene.background:
+        return scene
+    size = np.array([background.width, background.height])
+    scale = size / (scene.camera.width, scene.camera.height)
+
+    def scaled(box: Box) -> Box:
+        start = np.minimum(np.round(box[:2] * scale), size - 1)
+        return tuple(np.concatenate([start, np.maximum(np.round(box[2:] * scale), start + 1)]).astype(int).tolist())
+
+    subject, box = scene.subject, scaled(scene.subject.box)
+    weight = subject.alpha[..., None] + np.float32(1e-4)
+    albedo = resized(subject.albedo * weight, *size_of(box)) / resized(weight[..., 0], *size_of(box))[..., None]
+    fine = max(LEAST_SURFACE / max(size_of(box)), 1)
+    surface = _sampled(subject.surface, [round(side * fine) for side in size_of(box)])
+    subject = replace(subject, box=box, alpha=resized(subject.alpha, *size_of(box)), albedo=albedo, surface=surface)
+
+    box = scaled(scene.stage.box)
+    receiver = _sampled(scene.stage.receiver, size_of(box))
+    widening = scene.stage.reach.shape[1] / receiver.footprints.shape[1]
+    receiver = replace(receiver, footprints=receiver.footprints * widening)
+    stage = replace(_sampled(scene.stage, size_of(box)), box=box, receiver=receiver)
+    camera = scene.camera.resized(background.width, background.height)
+    return replace(scene, background=background, camera=camera, stage=stage, subject=subject)
+
+
+def _sampled(maps: Maps, size: Any) -> Maps:
+    """A dataclass with its maps at no more than `size`. They are sampled, since a mean of points is on no surface."""
+
+    def picks(have: int, want: int) -> Tensor:
+        return ((torch.arange(min(have, want)) + 0.5) * max(have / want, 1)).long()
+
+    values = {field.name: getattr(maps, field.name) for field in fields(maps)}  # type: ignore[arg-type]
+    smaller = {
+        name: value[picks(value.shape[0], size[1])[:, None], picks(value.shape[1], size[0])]
+        for name, value in values.items()
+        if isinstance(value, Tensor) and value.dim() >= 2
+    }
+    return replace(maps, **smaller)  # type: ignore[type-var]

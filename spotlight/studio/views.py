@@ -1,0 +1,37 @@
+"""A result, or one of its guides or maps, as a picture for the page."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from spotlight.color import to_srgb
+from spotlight.io import Picture, encode_picture, read_picture
+from spotlight.result import Result
+from spotlight.sheets import as_jpeg, small_copy
+
+
+def _nearness(result: Result) -> np.ndarray:
+    disparity = 1 / result.layers()["depth"]
+    return (disparity - disparity.min()) / max(np.ptp(disparity), 1e-9)
+
+
+MAPS: dict[str, Callable[[Result], np.ndarray]] = {
+    "shadow": lambda result: result.shadow,
+    "negative_shadow": lambda result: result.negative_shadow,
+    "mask": lambda result: result.mask,
+    "albedo": lambda result: to_srgb(result.layers()["albedo"]),
+    "shading": lambda result: to_srgb(result.layers()["shading"] / 2),  # lit faces pass 1
+    "normals": lambda result: (result.layers()["normals"] + 1) / 2,
+    "depth": _nearness,
+}
+
+
+def view_of(result: Result, name: str) -> Picture:
+    return read_picture(MAPS[name](result).clip(0, 1)) if name in MAPS else result.picture
+
+
+def for_browser(picture: Picture) -> tuple[bytes, str]:
+    """The bytes and their media type."""
+    if picture.alpha is not None:
+        return encode_picture(picture, ".png", bits=8), "image/png"
+    return as_jpeg(small_copy(picture, max(picture.width, picture.height)), 95), "image/jpeg"
