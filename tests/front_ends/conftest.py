@@ -1,0 +1,99 @@
+import os
+import shutil
+import socket
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import uvicorn
+from PIL import Image
+
+from spotlight.cli import main
+from spotlight.sample import sample_scene
+from spotlight.sample_files import write_sample
+from spotlight.studio.server import LOOPBACK, make_app
+
+WIDTH = 128
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture(scope="session")
+def scene():
+    return sample_scene(WIDTH)
+
+
+@pytest.fixture(scope="session")
+def sample_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sample")
+    write_sample(folder, WIDTH)
+    return folder
+
+
+@pytest.fixture
+def here(sample_folder, tmp_path, monkeypatch):
+    """A working folder with the sample's files."""
+    shutil.copytree(sample_folder, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def spotlight(capsys):
+    """Runs the command in this process."""
+
+    def run(line, *more):
+        capsys.readouterr()
+        return Run(main([*line.split(), *more]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def pixels():
+    return lambda path: np.asarray(Image.open(path)).astype(int)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error."""
+    context = browser.new_context(
+        viewport={"width": 1360, "height": 860}, permissions=["clipboard-read", "clipboard-write"]
+    )
+    context.set_default_timeout(60_000)
+    page, errors = context.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    context.close()
+    assert not errors
+
+
+@pytest.fixture
+def studio(tmp_path):
+    """The address of a studio in this process, with no downloads."""
+
+    folder = tmp_path / "uploads"
+    folder.mkdir()
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(make_app(folder, flat_ground=True), log_config=None))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()
