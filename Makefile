@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint tested-versions.txt --editable
+
+.PHONY: demo studio test lint notebooks check-install
+
+demo: .venv/.base
+	$(BIN)/spotlight demo -o out/demo.png
+
+studio: .venv/.dev
+	$(BIN)/spotlight studio
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+notebooks: .venv/.dev
+	$(BIN)/jupyter-execute notebooks/*.ipynb
+
+check-install:
+	PYTHON=$(PYTHON) bash .ci/check-install
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml tested-versions.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/.dev: pyproject.toml tested-versions.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	touch $@ .venv/.base
