@@ -25,7 +25,7 @@ class Light:
     azimuth: float
     elevation: float
     softness: float = 5.7  # the paper's radius 1 at distance 10
-    strength: float = 0.65
+    strength: float = 0.72
     color: tuple[float, float, float] = (1.0, 1.0, 1.0)
 
     def __post_init__(self) -> None:

@@ -39,6 +39,7 @@ class Stage:
     irradiance: Tensor  # (3,): the shading of open ground, so the scene's exposure and tint
     floor_albedo: Tensor  # (3,)
     reach: Tensor  # (h, w): 1, fading to 0 where a shadow would otherwise be cut off
+    is_backdrop: bool = False  # it is a cutout's empty canvas, not a place
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ Fractions = tuple[float, float]
 USUAL_SPOT = (0.5, 0.78)
 USUAL_PITCH = 15.0
 LEAST_LOOK_DOWN = 7.0  # degrees at the object's foot; any flatter, and the ground there runs off to infinity
+DISTANT = (10, 20)  # metres
 UP = np.float32([0, 1, 0])
 
 
@@ -73,6 +74,8 @@ def layout_from_depth(
         on_ground = np.maximum(on_ground, smoothstep(np.abs(above), 0.03, 0.015) * smoothstep(facing_up, 0.2, 0.5))
     on_ground = filled(on_ground, known) * smoothstep(-level.rays()[..., 1], 0.01, 0.04)
     depth = 1 / filled(1 / depth, known)
+    if not measured:  # a depth model puts the sky just behind the last thing it knows, where it would catch shadows
+        depth *= 1 + 4 * smoothstep(depth, *DISTANT) * smoothstep(level.rays()[..., 1], -0.06, -0.01)
     height = plane.height
     if not measured:  # under the new tilt the foot must stay as far away as it was
         ray = camera.rays_at(*np.multiply(foot or USUAL_SPOT, depth.shape[::-1]))

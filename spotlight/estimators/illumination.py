@@ -14,11 +14,12 @@ def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndar
     """linear: (H, W, 3). nearness: (H, W), how much each pixel says about the object's place. floor: its colour."""
     pixels, nearness = linear.reshape(-1, 3).clip(1e-4), nearness.ravel() + 1e-6
     brightness = (pixels.max(1) + pixels @ LUMA) / 2
-    near = np.quantile(brightness, 0.98, weights=nearness, method="inverted_cdf")
-    white = float(near**0.65 * np.quantile(brightness, 0.99) ** 0.35)
+    # Windows, lamps and patches of sun are far brighter than lit white; they must not count as it.
+    usual, bright = np.quantile(brightness, (0.6, 0.95), weights=nearness, method="inverted_cdf")
+    white = float(np.sqrt(1.3 * bright * min(1.3 * bright, 2.5 * usual)))
     # A dim picture is partly dim light and partly dark things.
-    level = max(1.1 * white / (white + 0.18), float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
-    return level * _tint(*_color_cast(pixels, nearness + 0.3))
+    level = max(1.25 * white / (white + 0.26), float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
+    return level * _tint(*_color_cast(pixels, nearness + 0.1))
 
 
 def own_irradiance(reflected: np.ndarray, scene: np.ndarray) -> np.ndarray:

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from spotlight.io.picture import resized
 from spotlight.networks import dino
 from spotlight.networks.shape import SIZE, ShapeNet, on_grey, square_crop
 from spotlight.networks.weights import trained
 from spotlight.planes import blurred, bounding_box, filled, reframed
+
+DETAIL = 1.0
+DETAIL_SIGMA = 10.0  # pixels of the closer look
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,31 +39,46 @@ def estimate_shape(linear: np.ndarray, alpha: np.ndarray, device: torch.device, 
     """Without `pretrained` nothing is downloaded, and the shape is somewhat rougher."""
     covers = (0, 0, alpha.shape[1], alpha.shape[0])
     crop = square_crop(bounding_box(alpha >= 0.3 * alpha.max()))
-    small = reframed(np.dstack([linear * alpha[..., None], alpha]), covers, crop, (SIZE, SIZE), extend=False)
-    coverage = small[..., 3]
-    color = small[..., :3] / np.maximum(coverage, 1e-4)[..., None]
-    color /= max(np.percentile(color[coverage >= 0.3 * coverage.max()], 98) / 1.2, 1)  # HDR pictures
-    picture = torch.as_tensor(on_grey(color, coverage), dtype=torch.float32, device=device)
-
-    # The network errs differently on the mirror image, so the mean of the two is better than either.
-    pair = torch.stack([picture, picture.flip(-1)])
-    blank = pair.new_zeros(2, dino.CHANNELS, dino.PATCHES, dino.PATCHES)
-    maps, summary = trained(ShapeNet, "shape", device)(pair, dino.dino_features(pair[:, :3]) if pretrained else blank)
-    maps[1, 0] *= -1
-    summary[1, 1] *= -1
-    planes = ((maps[0] + maps[1].flip(-1)) / 2).permute(1, 2, 0).cpu().numpy()
-    planes = filled(planes, np.clip(coverage / coverage.max() * 4 - 0.2, 0, 1))
-    pitch, *light, strength = summary.mean(0).tolist()
+    weighted = np.dstack([linear * alpha[..., None], alpha])
+    pair = _mirrored_pair(reframed(weighted, covers, crop, (SIZE, SIZE), extend=False), device)
+    features = dino.dino_features(pair[:, :3]) if pretrained else pair.new_zeros(2, dino.CHANNELS, 1, 1)
+    planes, summary = _estimate(pair, features)
+    # A second look at twice the size loses the whole but sees folds and edges, so only its detail is kept.
+    close = _estimate(
+        _mirrored_pair(reframed(weighted, covers, crop, (2 * SIZE,) * 2, extend=False), device), features
+    )[0]
+    surface = resized(planes, 2 * SIZE, 2 * SIZE)
+    change = close - surface
+    surface += DETAIL * (change - blurred(change, DETAIL_SIGMA))
+    pitch, *light, strength = summary
     depth, thickness, height = np.moveaxis(planes[..., 3:6], -1, 0).copy()
     return Shape(
         crop,
-        planes[..., :3].copy(),
+        surface[..., :3].copy(),
         depth,
         blurred(thickness, 0.7).clip(0.01),
         height,
-        planes[..., 6].copy(),
-        planes[..., 7].clip(0, 1),
+        surface[..., 6].copy(),
+        surface[..., 7].clip(0, 1),
         float(np.clip(np.degrees(pitch), 0, 70)),
         np.float32(light),
         float(np.clip(strength, 0, 1)),
     )
+
+
+def _mirrored_pair(weighted: np.ndarray, device: torch.device) -> torch.Tensor:
+    """The network's input and its mirror image, from premultiplied RGBA."""
+    coverage = weighted[..., 3]
+    color = weighted[..., :3] / np.maximum(coverage, 1e-4)[..., None]
+    color /= max(np.percentile(color[coverage >= 0.3 * coverage.max()], 98) / 1.2, 1)  # HDR pictures
+    picture = torch.as_tensor(on_grey(color, coverage), dtype=torch.float32, device=device)
+    return torch.stack([picture, picture.flip(-1)])
+
+
+def _estimate(pair: torch.Tensor, features: torch.Tensor) -> tuple[np.ndarray, list[float]]:
+    """The network errs differently on the mirror image, so the mean of the two is better than either."""
+    maps, summary = trained(ShapeNet, "shape", pair.device)(pair, features)
+    maps[1, 0] *= -1
+    summary[1, 1] *= -1
+    planes, coverage = ((maps[0] + maps[1].flip(-1)) / 2).permute(1, 2, 0).cpu().numpy(), pair[0, 3].cpu().numpy()
+    return filled(planes, np.clip(coverage / max(coverage.max(), 1e-9) * 4 - 0.2, 0, 1)), summary.mean(0).tolist()

@@ -1,5 +1,6 @@
 """A body for a photographed object: its estimated front and back, stood on the ground."""
 
+import cv2
 import numpy as np
 
 from shadows.camera import Camera
@@ -30,7 +31,7 @@ def grounded_depth(shape: Shape, mask: np.ndarray, view: Camera, ground: float) 
     heights = (rise * distance - ground) / (distance[mask].mean() * width)
     distance = resting(distance * np.exp(_lean(shape.height.clip(0), heights, rise, mask) * width))
     shortfall = np.log(to_ground / distance) / width  # how much further away each point would touch the ground
-    distance = distance * np.exp(_reach_of_feet(shape.height, shortfall, underside) * width)
+    distance = distance * np.exp(_reach_of_feet(shape.height, shortfall, mask, underside) * width)
     return (np.minimum(distance, to_ground) / along).astype(np.float32)
 
 
@@ -44,17 +45,29 @@ def _lean(wanted: np.ndarray, heights: np.ndarray, rise: np.ndarray, mask: np.nd
     return plane @ np.linalg.solve(weighted @ design + np.diag([1e-7, 2e-3, 2e-3]), weighted @ (wanted - heights)[mask])
 
 
-def _reach_of_feet(height: np.ndarray, shortfall: np.ndarray, underside: np.ndarray) -> np.ndarray:
+def _reach_of_feet(height: np.ndarray, shortfall: np.ndarray, mask: np.ndarray, underside: np.ndarray) -> np.ndarray:
     """A smooth change of depth that brings each foot down to the ground."""
     # A foot is low by the network's own account, and can reach the ground without wrecking the shape.
-    low = smoothstep(height - np.percentile(height[underside], 5), *CONTACT_HEIGHT[::-1])
-    contact = underside * low * smoothstep(shortfall, 0.7, 0.35)
+    # The tip of a leg gets the benefit of the doubt.
+    leeway = 1 + 1.2 * _leg_tips(mask)
+    low = smoothstep((height - np.percentile(height[underside], 5)) / leeway, *CONTACT_HEIGHT[::-1])
+    contact = underside * low * smoothstep(shortfall / leeway, 0.7, 0.35)
     y, x = np.nonzero(contact > 0.05)
     steps = np.arange(len(height)) / len(height)
     # Legs run upward from their feet, so a change reaches far up and little sideways.
     across = np.exp(-0.5 * ((steps[:, None] - steps[x]) / 0.05) ** 2)
     down = contact[y, x] / (1 + ((steps[:, None] - steps[y]) / 0.05) ** 2)
     return (down * shortfall[y, x]) @ across.T / (down @ across.T + 0.3)
+
+
+def _leg_tips(mask: np.ndarray) -> np.ndarray:
+    """The lower ends of narrow upright parts."""
+    length, solid = len(mask) // 12, mask.astype(np.uint8)
+    beneath = np.roll(cv2.dilate(solid, np.ones((3, 7), np.uint8)), -4, 0)
+    widened = cv2.dilate(solid, np.ones((1, 5), np.uint8))
+    upright = cv2.erode(widened, np.ones((length, 1), np.uint8), anchor=(0, length - 1))
+    broad = cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones((1, length + 1), np.uint8))
+    return mask & (upright > 0) & (beneath == 0) & (np.roll(broad, length // 2, 0) == 0)
 
 
 def body(depth: np.ndarray, thickness: np.ndarray, alpha: np.ndarray, view: Camera, ground: float) -> Mesh:

@@ -53,8 +53,9 @@ USUAL_FOV = 55.0  # across the longer side
 ESTIMATED_PIXELS = 512 * 384
 MEASURED_PIXELS = 3e6
 OBJECT_SAY = 0.85  # in the pitch: a shadow looks right when the ground agrees with the object's own perspective
+MOVED_OBJECT_SAY = 0.3  # it was photographed from somewhere else
 STUDIO_DISTANCE = 4.0  # from the camera to a cutout alone, in the object's sizes
-STUDIO_LOOK_DOWN = 13.0  # degrees at its foot, at least: any flatter and its shadow is a sliver
+STUDIO_LOOK_DOWN = 17.0  # degrees at its foot, at least: any flatter and its shadow is a sliver
 
 
 def prepare(
@@ -219,7 +220,7 @@ def _with_cutout(survey: _Survey, source: Picture, known: KnownMaps) -> Scene:
     if not stays or place.size is not None:
         cutout = cutout.moved(survey.camera, foot, place.size)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
-    layout = survey.layout(foot, hint=(survey.pitch_seen_in(cutout, shape), OBJECT_SAY))
+    layout = survey.layout(foot, hint=(survey.pitch_seen_in(cutout, shape), OBJECT_SAY if stays else MOVED_OBJECT_SAY))
     camera = survey.tilted(layout)
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
     subject = behind_foreground(subject, layout, picture)

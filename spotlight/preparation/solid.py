@@ -122,7 +122,7 @@ def _depth_and_body(
 
 def _upsampled(maps: np.ndarray, crop: Box, box: Box, color: np.ndarray, coverage: np.ndarray) -> np.ndarray:
     """The network's maps over `box`, their edges following the picture's where the picture is finer."""
-    size, scale = coverage.shape[::-1], SIZE / size_of(crop)[0]
+    size, scale = coverage.shape[::-1], len(maps) / size_of(crop)[0]
     coarse = tuple(max(round(side * scale), 1) for side in size_of(box))
     plain = reframed(maps, crop, box, size)
     if size[0] < 1.5 * coarse[0]:

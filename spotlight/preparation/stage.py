@@ -67,6 +67,7 @@ def build_stage(
         tensor(irradiance),
         tensor(floor),
         reach,
+        alone,
     )
 
 
@@ -81,7 +82,7 @@ def _round_the_foot(
     ) ** 2
     clear = 1 - photographed * (reframed(subject.alpha, subject.box, whole, size, extend=False) > 0)
     on_ground = reframed(layout.on_ground, whole, whole, size)
-    return clear / (1 + away), clear * (on_ground + 1e-3) / (1 + 2 * away) ** 3
+    return clear / (1 + away) ** 2, clear * (on_ground + 1e-3) / (1 + 2 * away) ** 3
 
 
 def _mean(colors: np.ndarray, weights: np.ndarray) -> np.ndarray:

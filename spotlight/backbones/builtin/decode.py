@@ -12,6 +12,8 @@ from spotlight.networks.denoiser import CELLS, DARKEST, log_shading
 from spotlight.reflectance import DIELECTRIC, dot, highlight, key_intensity, rough_diffuse, schlick
 
 BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is already fully lit
+BURNT_OUT = 0.8
+CONTACT_DEPTH = 0.5  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
 FAINTEST = 0.004  # a smaller change to the background is dropped, so that far pixels stay exactly as they were
 
 
@@ -38,6 +40,8 @@ def decode(view: View, guide: Guide, correction: Tensor) -> Relit:
     shading = shading * (of_ambient + (color * of_key - of_ambient) * key / formula.clamp_min(1e-4))
     highlights = _reflections(view, guide, key * color, shading) * scene.subject.gloss
     irradiance = scene.stage.irradiance[:, None]
+    if scene.subject.estimated and not scene.background.is_hdr:
+        shading = shading * _exposure(view.albedo * shading * irradiance)
     return Relit(
         view.as_picture(shading * (1 - view.metallic) * irradiance),
         view.as_picture(highlights * irradiance),
@@ -45,14 +49,20 @@ def decode(view: View, guide: Guide, correction: Tensor) -> Relit:
     )
 
 
+def _exposure(colors: Tensor) -> Tensor:
+    """Stop down, as a photographer would, when much of the object would burn out and lose its texture."""
+    return (colors.amax(0).clamp(0, 4) ** 4).mean().pow(1 / 4).div(BURNT_OUT).clamp_min(1) ** -0.8
+
+
 def _reflections(view: View, guide: Guide, key: Tensor, shading: Tensor) -> Tensor:
     """(3, N): the light's highlight, and the sky and floor mirrored as blurrily as the roughness asks."""
     light, floor = guide.light, guide.scene.stage.floor_albedo[:, None]
     head_on = DIELECTRIC + view.metallic * (view.albedo - DIELECTRIC)
     lobe, fresnel = highlight(view.normals, view.to_camera, view.roughness, light)
+    if guide.scene.subject.estimated:
+        # A photograph keeps the reflections of its own surroundings, and its normals are too rough for a rim's glare.
+        return key * lobe.clamp_max(6) * DIELECTRIC
     glint = key * lobe * (head_on + (1 - head_on) * fresnel)
-    if guide.scene.subject.estimated:  # a photograph keeps the reflections of its own surroundings
-        return glint
     facing = dot(view.normals, view.to_camera)
     upward = torch.sigmoid((2 * facing * view.normals[1] - view.to_camera[1]) / (0.04 + 0.5 * view.roughness**2))
     openness = view.seen.sum(0).clamp(0, 1)
@@ -81,7 +91,12 @@ def _ground_ratio(view: View, guide: Guide, correction: Tensor, off_object: Tens
     coarse = guides(*(values.flatten(0, 1)[view.stage_cells] for values in maps))[1]
     formula, fine = guides(*(values[touched] for values in maps))
     fit = local_fit(correction, coarse.view(-1, CELLS, CELLS), off_object, 2, 0.003)
-    change = F.softshrink(_upsampled(fit, view.stage_grid[touched], fine) * weight[touched], FAINTEST)
+    change = _upsampled(fit, view.stage_grid[touched], fine)
+    if guide.scene.subject.estimated:
+        change -= CONTACT_DEPTH * (2 * view.hidden[touched]).clamp_max(1) ** 3
+    if stage.is_backdrop:  # coloured bounce would stain a clean backdrop, and alpha cannot hold it
+        change = change.mean(0, keepdim=True).clamp_max(0)
+    change = F.softshrink(change * weight[touched], FAINTEST)
     ratio[:, *touched] = _corrected(formula, change)
     return ratio
 
