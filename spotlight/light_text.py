@@ -10,6 +10,7 @@ sky.exr                        a panorama
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from spotlight.io import PICTURE_SUFFIXES, cells
 # What lights one picture. Each light keeps the fields that were written, so that shared options fill only the rest.
 Lighting = tuple[dict[str, Any], ...] | Path | str
 
-LOOK = {"softness": cells.number, "strength": cells.number, "color": cells.numbers}
+LOOK: dict[str, Callable[[Any], Any]] = {"softness": cells.number, "strength": cells.number, "color": cells.numbers}
 _FIELDS = {"azimuth": cells.number, "elevation": cells.number, **LOOK}
 
 
