@@ -23,6 +23,7 @@ from spotlight.reflectance import key_intensity
 from spotlight.scene import Scene
 
 RING = 8  # the paper's
+RING_ELEVATIONS = (30, 60)  # any lower, and a wrong guess would change the exposure of the whole floor
 PIXELS = 640 * 480
 DOUBT = 0.25  # the share of the ring that is spread evenly, whatever the picture suggests
 TEXELS = 2_000_000
@@ -87,7 +88,8 @@ class _Background:
         A direction counts for more if the picture suggests it, or a wall that is already lit would be lit twice.
         """
         vectors, _, chances = light_chances(scene, room)
-        ring = ring_of(Light(0, np.degrees(np.arcsin(vectors[:, 1])) @ chances, softness=180 / RING, strength=1))
+        elevation = np.clip(np.degrees(np.arcsin(vectors[:, 1])) @ chances, *RING_ELEVATIONS)
+        ring = ring_of(Light(0, elevation, softness=180 / RING, strength=1))
         nearest = (vectors @ np.array([light.direction for light in ring], np.float32).T).argmax(1)
         weights = (1 - DOUBT) * np.bincount(nearest, chances, RING) + DOUBT / RING
         direct = sum(float(weight) * _facing(self.normals, light) for weight, light in zip(weights, ring, strict=True))

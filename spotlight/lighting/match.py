@@ -24,7 +24,7 @@ USUAL_ELEVATION, ELEVATION_SPREAD = 45.0, 15.0
 CLOSE = 30.0  # degrees: confidence is in being this near
 UNSURE = 0.5
 # Neighbouring pixels err alike and shapes are rough, so however much agrees, a cue's say is bounded (in nats).
-SHADOW_SAY, SHADING_SAY, OLD_LIGHT_SAY = 12.0, 10.0, 5.0
+SHADOW_SAY, SHADING_SAY, OLD_LIGHT_SAY = 12.0, 20.0, 5.0
 CLEAR_SHADOW = 20.0  # standard deviations of the surface's own texture
 
 
@@ -96,7 +96,7 @@ def _darkness(log_light: np.ndarray, surface: np.ndarray) -> np.ndarray:
     """Compared along rows: skirting, courses of bricks and the fall of light with distance all run across."""
     weights = surface.astype(np.float32)
     for _ in range(3):
-        total, count = (cv2.GaussianBlur(each, (0, 0), sigmaX=40, sigmaY=2) for each in (log_light * weights, weights))
+        total, count = (cv2.GaussianBlur(each, (0, 0), sigmaX=60, sigmaY=6) for each in (log_light * weights, weights))
         below = total / (count + 1e-9) - log_light
         weights = (surface * (1e-3 + np.exp(-((below.clip(0) / 0.5) ** 2)))).astype(np.float32)
     return np.where(surface, (below - np.median(below[surface]) if surface.any() else below).clip(-0.8, 1), 0)
@@ -121,7 +121,7 @@ def _from_shading(seen: _Seen, room: Room, vectors: np.ndarray) -> np.ndarray:
     expected, found = np.log(0.4 + (room.normals[inside] @ vectors.T).clip(0)), seen.log_light[inside]
     expected, found = expected - expected.mean(0), found - found.mean()
     correlation = found @ expected / (np.linalg.norm(expected, axis=0) * np.linalg.norm(found) + 1e-3)
-    trust = inside.sum() / (inside.sum() + 100) * (2 if seen.albedo_known else 1)
+    trust = inside.sum() / (inside.sum() + 100) * (1 if seen.albedo_known else 0.2)  # paint passes for shading
     return SHADING_SAY * trust * correlation * np.abs(correlation)
 
 

@@ -13,6 +13,7 @@ from shadows.pixel_height import solid_between
 from shadows.receiver import unit
 from shadows.triangles import Triangles
 from spotlight.io.picture import resized
+from spotlight.lighting.things import standing_out, with_feet
 from spotlight.planes import distance_from, filled, fitted
 from spotlight.scene import Scene
 
@@ -46,8 +47,9 @@ class Room:
         tolerance = 0.01 if layout.measured else 0.04
         walls, enclosed = _walls(points, normals, near & ~ground, tolerance)
         things = near & enclosed & ~ground & (points[..., 1] > layout.ground * (1 - tolerance))
-        if not layout.measured:  # an estimate rounds the foot of a wall into a sliver that is neither wall nor ground
-            things = cv2.morphologyEx(things.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 1))).astype(bool)
+        if not layout.measured:
+            things, depth = with_feet(standing_out(things, depth), ground, depth, scene.background.preview(*size))
+            ground &= ~things
         caster = _caster(camera, depth, things, layout.ground, scene) if things.any() else None
         return cls(camera, depth, normals, ground, walls, things, caster)
 
