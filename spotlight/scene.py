@@ -66,6 +66,7 @@ class Scene:
     stage: Stage
     subject: Subject
     transparent: bool  # the shadow goes into the result's alpha
+    photographed: bool = False  # the object was already in this picture
 
     @property
     def device(self) -> torch.device:

@@ -19,8 +19,7 @@ from spotlight.backbones.rendering import Rendering, colour_balance, near_shadow
 from spotlight.diffusion.guidance import Guidance, latent_shadow_mask, shrink
 from spotlight.diffusion.sampler import sample, seeded
 from spotlight.frame import Frame
-
-PAPER_SEED = 469
+from spotlight.settings import DEFAULT_SEED
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Sampling:
     steps: int
     beta: float = 0.05
     gamma: float = 3.0
-    seed: int = PAPER_SEED
+    seed: int = DEFAULT_SEED
     denoise: bool = False  # pass the pictures through Open Image Denoise
 
     def __post_init__(self) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from shadows.camera import Camera
@@ -161,6 +160,7 @@ def _flattened(depth: np.ndarray, flat: np.ndarray, on_ground: np.ndarray, known
     rows = np.where(sure, np.arange(len(depth))[:, None], len(depth))
     below = np.minimum.accumulate(rows[::-1])[::-1]
     carried = filled(np.take_along_axis(shift, below.clip(max=len(depth) - 1), 0), below < len(depth))
-    carried = cv2.blur(carried, (max(depth.shape[1] // 12, 1), 1))
-    moved = depth * np.exp(carried)
+    # Column by column it is ragged, and would crease the walls.
+    broad = blurred(resized(carried, 32, 32), 4)
+    moved = depth * np.exp(resized(broad, *depth.shape[::-1]))
     return 1 / (on_ground / flat + (1 - on_ground) / moved)

@@ -8,12 +8,12 @@ from torch import Tensor
 
 from shadows.errors import InputError
 from spotlight.backbones.checkpoints import Source
-from spotlight.backbones.latent_backbone import PAPER_SEED
 from spotlight.backbones.latent_model import LatentModel, Runtime
 from spotlight.backbones.memory import in_batches
 from spotlight.backbones.rgbx import EXPOSURE, announce_rgbx_licence, check_exposure
 from spotlight.diffusion.guidance import shrink
 from spotlight.diffusion.sampler import draw_noise, seeded
+from spotlight.settings import DEFAULT_SEED
 
 PUBLISHED = "zheng95z/rgb-to-x"
 PROMPTS = {
@@ -45,7 +45,7 @@ class RgbToX:
         maps: Sequence[str] = ("albedo", "normals", "roughness", "metallic"),
         *,
         steps: int = 50,
-        seed: int = PAPER_SEED,
+        seed: int = DEFAULT_SEED,
     ) -> dict[str, Tensor]:
         """The named maps of a linear image (3, H, W), at its size and on its device. Each takes one diffusion run.
 

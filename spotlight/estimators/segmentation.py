@@ -20,7 +20,7 @@ from spotlight.runtime import fast_precision
 MODEL = "facebook/sam2.1-hiera-tiny"
 INPUT = 1024
 OUTPUT = 256
-LEAST_APPEAL = 0.12
+LEAST_APPEAL = 0.035
 NOT_FOUND = "No object was found in the picture. Mark it with mask=, point= or box=."
 
 
@@ -116,14 +116,24 @@ def _main_object(segmenter: _Segmenter, clicks: np.ndarray | None, standing: np.
         return float(score)
 
     candidates, qualities = segmenter.masks(clicks)
+    # A click on a plant finds a leaf or the pot; a box finds it all.
+    if standing is not None and (standing > 0.5).any():
+        labels = cv2.connectedComponents((standing > 0.5).astype(np.uint8))[1]
+        main = np.bincount(labels.ravel(), (central**2).ravel())[1:].argmax() + 1
+        boxed = segmenter.masks(box=np.divide(bounding_box(labels == main), OUTPUT))
+        candidates, qualities = np.r_[candidates, boxed[0]], np.r_[qualities, boxed[1]]
     scores = np.array([appeal(*each) for each in zip(candidates, qualities, strict=True)])
-    if scores.max() < (1e-6 if asked else LEAST_APPEAL * 0.3):
+    if scores.max() < (1e-6 if asked else LEAST_APPEAL):
         raise InputError(NOT_FOUND)
     best = candidates[scores.argmax()]
     # A good part gives way to a nearly as good whole that holds it.
     for logits, score in zip(candidates, scores, strict=True):
         mask, part = logits > 0, best > 0
-        if score > 0.7 * scores.max() and (mask & part).sum() > 0.9 * part.sum() and mask.sum() > 1.08 * part.sum():
+        if (
+            score > (0.7 if asked else 0.55) * scores.max()
+            and (mask & part).sum() > 0.9 * part.sum()
+            and mask.sum() > 1.08 * part.sum()
+        ):
             best = logits
     return best
 
@@ -135,7 +145,7 @@ def _standing_out(depth: np.ndarray) -> np.ndarray:
     above = resized(camera.unproject(depth) @ plane.up / plane.height + 1, OUTPUT, OUTPUT)
     nearness = -np.log(resized(depth, OUTPUT, OUTPUT))
     lead = cv2.morphologyEx(nearness, cv2.MORPH_TOPHAT, np.ones((1, 2 * OUTPUT // 3 + 1), np.uint8))
-    return (lead / 0.1).clip(0, 1) * (above / 0.06).clip(0.2, 1)
+    return (lead / 0.1).clip(0, 1) * (above / 0.06).clip(0.55, 1)
 
 
 def _peaks(interest: np.ndarray, count: int) -> np.ndarray:

@@ -52,18 +52,13 @@ def light_chances(scene: Scene, room: Room) -> tuple[np.ndarray, np.ndarray, np.
     prior, seen = _prior(room, vectors), _Seen.of(scene, room)
     belief = prior + _from_shading(seen, room, vectors)
     casters = [] if room.caster is None else [room.caster]
-    if (old := scene.subject.old_light) is not None and _photographed_here(scene):
+    if (old := scene.subject.old_light) is not None and scene.photographed:
         belief += OLD_LIGHT_SAY * old.strength * (vectors @ np.array(old.direction, np.float32))
         casters.append(scene.subject.caster)
     for caster in casters:
         belief += _from_shadows(seen, room, caster, vectors)
     before, after = (np.exp(each - np.logaddexp.reduce(each)) for each in (prior, belief))
     return vectors, before, after
-
-
-def _photographed_here(scene: Scene) -> bool:
-    """An inserted cutout's old light is another picture's. One that was lifted out left a patch behind."""
-    return scene.transparent or bool(scene.background.patches)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +79,7 @@ class _Seen:
         if stage.shading is not None:
             level = level / (reframed(stage.albedo.cpu().numpy() @ LUMA, stage.box, whole, size) + 2e-3)
             valid = reframed(np.ones(stage.reach.shape, np.float32), stage.box, whole, size, extend=False) > 0.9
-        if _photographed_here(scene):
+        if scene.photographed:
             valid &= distance_from(reframed(scene.subject.alpha, scene.subject.box, whole, size, False) > 0.05) > 1.5
         log_light = np.log(level + 0.03 * np.median(level) + 1e-5)
         clear = valid & (distance_from(room.things) > 1.5)

@@ -246,7 +246,7 @@ def _alone(survey: _Survey, known: KnownMaps, pad: float, backdrop: str | Number
     known = replace(known, covers=(margin, margin, background.width - margin, background.height - margin))
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
     stage = build_stage(background, None, camera, layout, subject, alone=True, photographed=False)
-    return Scene(background, camera, layout, stage, subject, transparent=backdrop is None)
+    return Scene(background, camera, layout, stage, subject, transparent=backdrop is None, photographed=True)
 
 
 def _in_photo(survey: _Survey, alpha: np.ndarray | None, known: KnownMaps) -> Scene:
@@ -269,7 +269,7 @@ def _in_photo(survey: _Survey, alpha: np.ndarray | None, known: KnownMaps) -> Sc
     # It is already lit by this scene, so the scene's exposure and tint must not be applied twice.
     if survey.albedo is None:
         subject = under(subject, stage.irradiance.cpu().numpy())
-    return Scene(background, camera, layout, stage, subject, transparent=False)
+    return Scene(background, camera, layout, stage, subject, transparent=False, photographed=True)
 
 
 def _read_insert(insert: Source | Mesh | trimesh.Trimesh | trimesh.Scene, up: Literal["y", "z"]) -> Mesh | Picture:
