@@ -1,10 +1,10 @@
 """Lights as people type them in a command, a config or a manifest.
 
-60,35                          azimuth and elevation; three numbers are a vector
-60,35:softness=2:color=1,1,0.6 with its own softness, strength or color
-60,35+-70,20                   two lights at once
-match                          the background's own light
-sky.exr                        a panorama
+60,35             azimuth and elevation; three numbers are a vector
+60,35:softness=2  with its own softness, strength or color
+60,35+-70,20      two lights at once
+match             the background's own light
+sky.exr           a panorama
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ Lighting = tuple[dict[str, Any], ...] | Path | str
 
 LOOK: dict[str, Callable[[Any], Any]] = {"softness": cells.number, "strength": cells.number, "color": cells.numbers}
 _FIELDS = {"azimuth": cells.number, "elevation": cells.number, **LOOK}
+_JOIN = re.compile(r"(?<=[\d%°)\]])\s*\+\s*(?=[^:]*[\d°][\s,;]+[-+−.\d])")  # a plus that a whole direction follows
 
 
 def lightings(value: Any) -> tuple[Lighting, ...]:
@@ -37,7 +38,7 @@ def lightings(value: Any) -> tuple[Lighting, ...]:
         return ("match",)
     if Path(value).suffix.lower() in PICTURE_SUFFIXES:
         return (Path(value),)
-    return (tuple(_written(part) for part in re.split(r"(?<=[\d%°)\]])\s*\+\s*(?=[^:]*[\d°][\s,;]+[-+−.\d])", value)),)
+    return (tuple(_written(part) for part in _JOIN.split(value)),)
 
 
 def as_keywords(several: tuple[Lighting, ...], look: dict[str, Any]) -> dict[str, Any]:

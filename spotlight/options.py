@@ -187,9 +187,9 @@ def check_method(options: Mapping[str, Any]) -> None:
     )
 
 
-def check_lit(values: Values) -> None:
+def check_lit(values: Values, image: Path) -> None:
     if "light" not in values and "shadow" not in values:
-        raise InputError("No light is given. Pass one, such as --light -45,30, or a drawn --shadow.")
+        raise InputError(f"No light is given for {image}. Pass one, such as --light -45,30, or a drawn --shadow.")
 
 
 def check_not_input(destination: Path, inputs: list[Path]) -> None:

@@ -85,7 +85,7 @@ def plan(sources: Sequence[str], folder: Path, shared: Values) -> list[Job]:
     entries = []
     for image, own in (entry for source in sources for entry in _entries(source, folder)):
         values = shared | own
-        check_lit(values)
+        check_lit(values, image)
         entries.append((image, values))
     jobs = list(_named(entries))
 

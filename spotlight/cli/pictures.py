@@ -54,7 +54,7 @@ def relight(values: Values, image: Path) -> None:
 
     Several --light shine together.
     """
-    check_lit(values)
+    check_lit(values, image)
     options, inputs = keywords(values), [existing_file(image), *input_files(values)]
     output, layers = check_destination(_destination(values), bits=values.get("bits")), values.get("layers")
     check_not_input(output, inputs)
