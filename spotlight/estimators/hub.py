@@ -46,7 +46,10 @@ def loading(name: str, alternative: str) -> Iterator[None]:
 def _model(model_class: str, name: str, device: torch.device, fast_part: str) -> Any:
     import transformers
 
-    model = getattr(transformers, model_class).from_pretrained(name, dtype=torch.float32, use_safetensors=True)
+    loader, config = getattr(transformers, model_class), None
+    if kind := getattr(loader, "config_class", None):  # SAM 2's checkpoint is a video one, which it would warn of
+        config = kind.from_dict(kind.get_config_dict(name)[0] | {"model_type": kind.model_type})
+    model = loader.from_pretrained(name, config=config, dtype=torch.float32, use_safetensors=True)
     if part := getattr(model, fast_part, None):
         exact = part.forward
 

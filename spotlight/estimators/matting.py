@@ -51,9 +51,8 @@ def is_loose(picture: Picture, mask: np.ndarray) -> bool:
         return False
     backdrop = blurred(filled(color, beyond), 2)
     step = np.linalg.norm(blurred(filled(color, rim), 2) - backdrop, axis=2)[rim]
-    return bool(
-        np.quantile(step, 0.7) < 0.04 and np.quantile(np.linalg.norm(color - backdrop, axis=2)[inside], 0.9) > 0.25
-    )
+    contrast = np.quantile(np.linalg.norm(color - backdrop, axis=2)[inside], 0.9)
+    return bool(contrast > 0.25 and np.quantile(step, 0.7) < min(0.12 * contrast, 0.075))
 
 
 def own_colors(linear: np.ndarray, alpha: np.ndarray) -> np.ndarray:

@@ -79,7 +79,7 @@ def solid_subject(
         depth=tensor(depth),
         normals=tensor(unit(normals)),
         albedo=torch.empty(0),
-        roughness=tensor(np.full_like(coverage, np.interp(shine, (0.05, 0.4), (0.6, 0.4)))),
+        roughness=tensor(np.full_like(coverage, np.interp(shine, (0.05, 0.4), (0.62, 0.5)))),
         metallic=tensor(np.zeros_like(coverage)),
         points=tensor(camera.cropped(box).resized(*size).unproject(depth) + lift * SELF_SHADOW_SLACK * width),
         face_normals=tensor(lift),
@@ -88,7 +88,7 @@ def solid_subject(
     if albedo is None:
         albedo = delit(color, maps[..., 3], maps[..., 4].copy(), formula_shading(surface, caster, old_light))
     surface = replace(surface, albedo=tensor(resized(albedo, *size)))
-    gloss = float(np.interp(shine, (0.03, 0.3), (0.2, 0.7)))
+    gloss = float(np.interp(shine, (0.03, 0.3), (0.2, 0.6)))
     return Subject(box, alpha, albedo, surface, caster, estimated=True, gloss=gloss, old_light=old_light)
 
 

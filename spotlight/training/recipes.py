@@ -13,10 +13,12 @@ from spotlight.io import cells
 from spotlight.io.tables import read_config
 from spotlight.networks.denoiser import DenoiserNet
 from spotlight.networks.old_shadow import OldShadowNet
+from spotlight.networks.shader import ShaderNet
 from spotlight.networks.shape import ShapeNet
 from spotlight.training import objectives
 from spotlight.training.datasets import SCENES_PER_SHARD, MakeSamples, Shards, generate
 from spotlight.training.loop import Objective, Schedule, fit
+from spotlight.training.shader.preview import preview_loss
 from spotlight.training.synthetic.denoiser_samples import denoiser_samples
 from spotlight.training.synthetic.old_shadow_samples import old_shadow_samples
 from spotlight.training.synthetic.shape_samples import shape_samples
@@ -33,6 +35,7 @@ RECIPES = {
     "denoiser": Recipe(DenoiserNet, denoiser_samples, objectives.denoiser_loss),
     "shape": Recipe(ShapeNet, shape_samples, objectives.shape_loss),
     "old_shadow": Recipe(OldShadowNet, old_shadow_samples, objectives.old_shadow_loss),
+    "shader": Recipe(ShaderNet, denoiser_samples, preview_loss),
 }
 _KEYS = {
     "network": cells.text,

@@ -13,7 +13,7 @@ from spotlight.reflectance import DIELECTRIC, dot, highlight, key_intensity, rou
 
 BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is already fully lit
 BURNT_OUT = 0.8
-CONTACT_DEPTH = 0.5  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
+CONTACT_DEPTH = 0.7  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
 FAINTEST = 0.004  # a smaller change to the background is dropped, so that far pixels stay exactly as they were
 
 
@@ -93,7 +93,7 @@ def _ground_ratio(view: View, guide: Guide, correction: Tensor, off_object: Tens
     fit = local_fit(correction, coarse.view(-1, CELLS, CELLS), off_object, 2, 0.003)
     change = _upsampled(fit, view.stage_grid[touched], fine)
     if guide.scene.subject.estimated:
-        change -= CONTACT_DEPTH * (2 * view.hidden[touched]).clamp_max(1) ** 3
+        change -= CONTACT_DEPTH * view.underfoot[touched]
     if stage.is_backdrop:  # coloured bounce would stain a clean backdrop, and alpha cannot hold it
         change = change.mean(0, keepdim=True).clamp_max(0)
     change = F.softshrink(change * weight[touched], FAINTEST)

@@ -56,14 +56,14 @@ class View:
         )
         ground = scene.layout.ground
         self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated)
-        self.nearness, self.hidden = self._contact(scene, surroundings)
+        self.nearness, self.hidden, self.underfoot = self._contact(scene, surroundings)
 
     def as_picture(self, values: Tensor) -> Tensor:
         """(C, N) to (C, h, w). Uncovered pixels repeat the nearest covered one, so resizing leaves no dark rim."""
         return values.index_select(1, self.pixel_of.flatten()).view(-1, *self.pixel_of.shape)
 
-    def _contact(self, scene: Scene, surroundings: Surroundings) -> tuple[Tensor, Tensor]:
-        """Over the stage: where the object may darken the background by being near, and how much sky it hides."""
+    def _contact(self, scene: Scene, surroundings: Surroundings) -> tuple[Tensor, Tensor, Tensor]:
+        """Over the stage: where the object may darken the background, the sky it hides, and the ground at its feet."""
         subject, stage = scene.subject, scene.stage
         size = stage.reach.shape[::-1]
         alpha = reframed(subject.alpha, subject.box, stage.box, size, extend=False)
@@ -84,7 +84,11 @@ class View:
         hidden = np.zeros_like(nearness)
         hidden[slices(box)] = reframed(share, box, box, size_of(box))
         nearness[slices(box)] *= reframed(close, box, box, size_of(box))
-        return self._tensor(nearness) * stage.reach, self._tensor(hidden)
+        below = np.zeros_like(alpha)
+        drop = max(round(0.025 * extent), 1)
+        below[drop:] = alpha[:-drop]
+        underfoot = np.minimum(3.5 * hidden, 1) ** 2 * blurred(below, 0.6 * drop)
+        return self._tensor(nearness) * stage.reach, self._tensor(hidden), self._tensor(underfoot)
 
     def _grid(self, window: Window, box: Box, shape: torch.Size) -> Tensor:
         x, y = (np.interp(np.arange(count) + 0.5, (0, count), box[i::2]) for i, count in enumerate(shape[::-1]))
