@@ -5,7 +5,7 @@ import numpy as np
 from spotlight.color import LUMA
 
 BRIGHTEST_ALBEDO = 0.85
-USUAL_EXPOSURE = 0.62  # a scene at least this bright does not dim a cutout, unless the cutout would glow in it
+USUAL_EXPOSURE = 0.58  # a scene at least this bright does not dim a cutout, unless the cutout would glow in it
 WARM = np.float32([0.45, 0, -0.55])  # in log RGB, the line from cool to warm on which lamps and skies lie
 GREEN = np.float32([0, 1, 0])
 
@@ -14,11 +14,12 @@ def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndar
     """linear: (H, W, 3). nearness: (H, W), how much each pixel says about the object's place. floor: its colour."""
     pixels, nearness = linear.reshape(-1, 3).clip(1e-4), nearness.ravel() + 1e-6
     brightness = (pixels.max(1) + pixels @ LUMA) / 2
+    brightness *= (pixels[:, 1] / pixels[:, ::2].max(1)).clip(1, 1.7)  # plants are dark under any light
     # Windows, lamps and patches of sun are far brighter than lit white; they must not count as it.
     usual, bright = np.quantile(brightness, (0.6, 0.95), weights=nearness, method="inverted_cdf")
     white = float(np.sqrt(1.3 * bright * min(1.3 * bright, 2.5 * usual)))
     # A dim picture is partly dim light and partly dark things.
-    level = max(1.25 * white / (white + 0.26), float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
+    level = max(1.15 * white / (white + 0.23), float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
     return level * _tint(*_color_cast(pixels, nearness + 0.1))
 
 

@@ -115,6 +115,7 @@ def _sharpened(darkening: np.ndarray, linear: np.ndarray, ground: np.ndarray) ->
     gain = (((expected * seen).sum((0, 1)) + doubt) / ((expected**2).sum((0, 1)) + doubt)).clip(0.7, 1.5)
     darkening = (darkening * gain).astype(np.float32)
     guide = blurred(logarithm.mean(2), 0.4 * linear.shape[1] / ground.shape[1])
+    guide = cv2.medianBlur(guide, 5)  # joints and grain would be flattened along with the shadow's edge
     fine = along_edges(darkening, guide, 5, 2e-3, ground)
     support = resized(smoothstep(blurred(darkening.mean(2), 2), 0.005, 0.05), *linear.shape[1::-1])
     return fine.clip(0, 3) * support[..., None]
@@ -141,7 +142,7 @@ def _ghost(linear: np.ndarray, darkening: np.ndarray, ground: np.ndarray) -> np.
         coarse, coarse_slack = blurred(level, sigma), blurred(slack, sigma)
         band = fine - coarse
         energy = blurred(band**2, 1.5 * sigma)
-        usual = (band[clear] ** 2).mean(0)
+        usual = np.quantile(energy[clear], 0.9, axis=0)
         excess = (1 - np.sqrt(usual / (energy + 1e-9))).clip(0)
         bound = 3 * np.sqrt(blurred((fine_slack - coarse_slack) ** 2, 1.5 * sigma))
         ghost += np.clip(excess * band, -bound, bound)

@@ -86,7 +86,9 @@ def solid_subject(
     )
     old_light = replace(Light.toward(shape.light @ axes + 1e-6), strength=shape.strength, softness=OLD_SOFTNESS)
     if albedo is None:
-        albedo = delit(color, maps[..., 3], maps[..., 4].copy(), formula_shading(surface, caster, old_light))
+        albedo = delit(
+            color, maps[..., 3], maps[..., 4].copy(), formula_shading(surface, caster, old_light), coverage > 0
+        )
     surface = replace(surface, albedo=tensor(resized(albedo, *size)))
     gloss = float(np.interp(shine, (0.03, 0.3), (0.2, 0.6)))
     return Subject(box, alpha, albedo, surface, caster, estimated=True, gloss=gloss, old_light=old_light)
