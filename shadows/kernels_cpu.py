@@ -142,7 +142,8 @@ def _draw_maps(
 def _texel(maps: np.ndarray, view: int, u: float, v: float) -> float:
     """Maps have an empty border, so clamping reads as empty beyond them."""
     low, high = np.float32(0), np.float32(maps.shape[1] - 1)
-    return maps[view, np.uint32(min(max(v, low), high)), np.uint32(min(max(u, low), high))]
+    column, row = np.uint32(min(max(u, low), high)), np.uint32(min(max(v, low), high))  # type: ignore[arg-type]
+    return maps[view, row, column]  # type: ignore[index, return-value]
 
 
 @_compiled

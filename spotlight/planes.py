@@ -78,11 +78,11 @@ def along_edges(
     """`values` at the size of the (H, W, G) `guide`, with their edges moved onto the guide's."""
     height, width = values.shape[:2]
     weights = np.ones((height, width), np.float32) if weights is None else weights
-    planes = (
+    targets, coarse, trust = (
         torch.from_numpy(np.atleast_3d(array).transpose(2, 0, 1).copy())
         for array in (values, resized(guide, width, height), weights)
     )
-    fit = local_fit(*planes, radius, stiffness).numpy()  # type: ignore[call-arg]
+    fit = local_fit(targets, coarse, trust, radius, stiffness).numpy()
     guides = torch.from_numpy(np.atleast_3d(guide)).permute(2, 0, 1)
     channels = [
         apply_fit(torch.from_numpy(np.stack([resized(term, *guide.shape[1::-1]) for term in channel])), guides).numpy()

@@ -33,7 +33,8 @@ def train(config: Path, output: Path, workers: int) -> None:
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--backbone", "names", type=click.Choice(["zerocomp", "rgbx"]), multiple=True, help="Default: both.")
+@click.argument("jobs", nargs=-1)
+@click.option("--backbone", "names", type=click.Choice(["zerocomp", "rgbx"]), multiple=True, help="Time this instead.")
 @click.option("--device", metavar="NAME", help=OPTIONS["device"].help)
 @click.option("--lights", type=_COUNT, default=8, help="Lights in the sweep.")
 @click.option("--steps", type=click.IntRange(1, 1000), help="Default: the backbone's own.")
@@ -41,18 +42,29 @@ def train(config: Path, output: Path, workers: int) -> None:
 @click.option("--repeats", type=_COUNT, default=3, help="Timed runs, after one to warm up.")
 @click.option("--compile/--no-compile", "compiled", default=None, help="Use torch.compile. Default: on a GPU.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-def benchmark(names: tuple[str, ...], device: str | None, compiled: bool | None, as_json: bool, **work: int) -> None:
-    """Time the large backbones against a plain diffusers loop.
+def benchmark(
+    jobs: tuple[str, ...], names: tuple[str, ...], device: str | None, compiled: bool | None, as_json: bool, **work: int
+) -> None:
+    """Time each feature beside its peer: all JOBS, or those named (see docs/performance.md).
 
-    The models are full size, with random weights, so nothing is downloaded. The defaults are meant for a GPU.
+    With --backbone, time a large backbone at full size, on random weights, against a plain diffusers loop. The options
+    from --lights to --compile are for that, and their defaults are meant for a GPU.
     """
-    from spotlight.backbones.latent_model import Runtime
-    from spotlight.evaluation.backbone_timing import BACKBONES, time_backbone
     from spotlight.runtime import choose_device
 
     chosen = choose_device(device)
+    if jobs or not names:
+        from spotlight.speed.run import run_jobs
+
+        for row in run_jobs(jobs, chosen):
+            click.echo(json.dumps(asdict(row) | {"speedup": row.speedup}) if as_json else row)
+    if not names:
+        return
+    from spotlight.backbones.latent_model import Runtime
+    from spotlight.evaluation.backbone_timing import time_backbone
+
     runtime = Runtime(chosen, compile=chosen.type == "cuda" if compiled is None else compiled)
-    for name in names or BACKBONES:
+    for name in names:
         timing = time_backbone(name, runtime, **work)  # type: ignore[arg-type]
         if as_json:
             setup = {"backbone": name, "device": str(chosen), "compile": runtime.compile, **work}

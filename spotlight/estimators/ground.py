@@ -16,7 +16,7 @@ USUAL_SPOT = (0.5, 0.78)
 USUAL_PITCH = 15.0
 LEAST_LOOK_DOWN = 7.0  # degrees at the object's foot; any flatter, and the ground there runs off to infinity
 DISTANT = (10, 20)  # metres
-UP = np.float32([0, 1, 0])
+UP = np.array([0, 1, 0], np.float32)
 
 
 @dataclass(frozen=True)

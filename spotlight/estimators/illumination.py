@@ -6,8 +6,8 @@ from spotlight.color import LUMA
 
 BRIGHTEST_ALBEDO = 0.85
 USUAL_EXPOSURE = 0.58  # a scene at least this bright does not dim a cutout, unless the cutout would glow in it
-WARM = np.float32([0.45, 0, -0.55])  # in log RGB, the line from cool to warm on which lamps and skies lie
-GREEN = np.float32([0, 1, 0])
+WARM = np.array([0.45, 0, -0.55], np.float32)  # in log RGB, the line from cool to warm on which lamps and skies lie
+GREEN = np.array([0, 1, 0], np.float32)
 
 
 def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def own_irradiance(reflected: np.ndarray, scene: np.ndarray) -> np.ndarray:
     white = float(np.quantile(pixels @ LUMA, 0.95))
     level = max(float(scene @ LUMA), USUAL_EXPOSURE, min(white / BRIGHTEST_ALBEDO, 1))
     wanted = float(np.log((scene[0] + 1e-6) / (scene[2] + 1e-6)))
-    warmth = np.clip(_color_cast(pixels, np.ones(len(pixels)))[0], *sorted((0, 0.7 * wanted)))
+    warmth = np.clip(_color_cast(pixels, np.ones(len(pixels)))[0], min(0.7 * wanted, 0), max(0.7 * wanted, 0))
     return level * _tint(warmth, 0)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import torch
 
 from spotlight.color import to_linear, to_srgb
+from spotlight.estimators.shadow_ghost import ghost_of_shadow
 from spotlight.io import Picture
 from spotlight.io.picture import resized
 from spotlight.networks.old_shadow import CELLS, OldShadowNet, shadow_window, windowed
@@ -25,9 +26,6 @@ from spotlight.planes import (
 from spotlight.preparation.cutout import Cutout
 
 OBJECT_PIXELS = 200  # across the object's longer side, at the resolution where the shadow's outline is refined
-REPAIR_PIXELS = 4e5
-BANDS = 6
-_OPPONENT = np.float32([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt(np.float32([[3], [2], [6]]))
 
 
 def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, device: torch.device) -> Picture:
@@ -43,16 +41,16 @@ def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, devi
         return background
     darkening = _completed(darkening, small, alpha, max(size_of(cutout.box)) * scale)
 
-    found = grown(bounding_box(darkening.any(2)), 24, *size)
+    found = grown(bounding_box(darkening.max(2) > 0), 24, *size)
     corners = (np.reshape(found, (2, 2)) * np.divide(size_of(box), size) + box[:2]).round().astype(int)
     full_box = tuple(corners.ravel().tolist())
     linear = background.linear(full_box)
     ground = (alpha[slices(found)] < 0.05).astype(np.float32)
     darkening = _sharpened(darkening[slices(found)], linear, ground)
-    darkening -= _ghost(linear, darkening, ground)
+    darkening -= ghost_of_shadow(linear, darkening, ground)
     # Under the object's soft edge the ground was only guessed, and brightening a guess would leave a glow.
     covered = reframed(cutout.alpha, cutout.box, full_box, size_of(full_box), extend=False)
-    return background.patched(full_box, filled(linear * np.exp(darkening), covered < 0.1), darkening.any(2))
+    return background.patched(full_box, filled(linear * np.exp(darkening), covered < 0.1), np.abs(darkening).max(2) > 0)
 
 
 def _network_darkening(linear: np.ndarray, alpha: np.ndarray, extent: tuple, device: torch.device) -> np.ndarray:
@@ -119,38 +117,3 @@ def _sharpened(darkening: np.ndarray, linear: np.ndarray, ground: np.ndarray) ->
     fine = along_edges(darkening, guide, 5, 2e-3, ground)
     support = resized(smoothstep(blurred(darkening.mean(2), 2), 0.005, 0.05), *linear.shape[1::-1])
     return fine.clip(0, 3) * support[..., None]
-
-
-def _ghost(linear: np.ndarray, darkening: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """What division leaves of the shadow: its outline, and a patch of the wrong level or colour.
-
-    At each scale, detail is taken out only where it exceeds that of the ground nearby, and only by as much as an
-    error in the shadow could explain. A plain floor comes out clean, and a patterned one keeps its pattern.
-    """
-    size = fitted(*linear.shape[1::-1], REPAIR_PIXELS)
-    applied, ground = resized(darkening, *size), resized(ground, *size) > 0.9
-    depth = applied.mean(2)
-    clear = ground & (distance_from(depth > 0.15) > 0.01 * max(size))
-    if clear.sum() < 50:
-        return np.zeros_like(darkening)
-    level = filled((np.log(resized(linear, *size).clip(0) + 2e-3) + applied) @ _OPPONENT.T, ground)
-    slack = 0.7 * filled(depth, ground)[..., None]
-    ghost, fine, fine_slack = np.zeros_like(level), level, slack
-    for sigma in max(size) / 50 / 2.0 ** np.arange(BANDS)[::-1]:
-        if sigma < 0.7:
-            continue
-        coarse, coarse_slack = blurred(level, sigma), blurred(slack, sigma)
-        band = fine - coarse
-        energy = blurred(band**2, 1.5 * sigma)
-        usual = np.quantile(energy[clear], 0.9, axis=0)
-        excess = (1 - np.sqrt(usual / (energy + 1e-9))).clip(0)
-        bound = 3 * np.sqrt(blurred((fine_slack - coarse_slack) ** 2, 1.5 * sigma))
-        ghost += np.clip(excess * band, -bound, bound)
-        fine, fine_slack = coarse, coarse_slack
-    around = blurred(filled(level, clear), max(size) / 50)
-    unevenness = ((fine - blurred(around, max(size) / 12))[clear] ** 2).mean(0)
-    patch = fine - around
-    trust = patch**2 / (patch**2 + unevenness + 1e-6)
-    ghost += np.clip(trust * patch, -fine_slack, fine_slack)
-    ghost *= smoothstep(blurred(depth, max(size) / 100), 0.02, 0.1)[..., None]
-    return resized((ghost @ _OPPONENT).astype(np.float32), *linear.shape[1::-1])

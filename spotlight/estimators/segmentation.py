@@ -32,7 +32,7 @@ class _Segmenter:
         self.device, whole = device, size_of(box) == (picture.width, picture.height)
         linear = picture.preview(INPUT, INPUT) if whole else resized(picture.linear(box), INPUT, INPUT)
         self.srgb = to_srgb(linear.clip(0, 1))
-        pixels = (self.srgb - np.float32([0.485, 0.456, 0.406])) / np.float32([0.229, 0.224, 0.225])
+        pixels = (self.srgb - np.array([0.485, 0.456, 0.406], np.float32)) / np.array([0.229, 0.224, 0.225], np.float32)
         with torch.no_grad(), fast_precision(device):
             self.embeddings = self.model.get_image_embeddings(
                 torch.as_tensor(pixels, device=device).permute(2, 0, 1)[None]

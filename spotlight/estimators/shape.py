@@ -61,7 +61,7 @@ def estimate_shape(linear: np.ndarray, alpha: np.ndarray, device: torch.device, 
         surface[..., 6].copy(),
         surface[..., 7].clip(0, 1),
         float(np.clip(np.degrees(pitch), 0, 70)),
-        np.float32(light),
+        np.array(light, np.float32),
         float(np.clip(strength, 0, 1)),
     )
 

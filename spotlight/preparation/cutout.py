@@ -85,9 +85,9 @@ def canvas(picture: Picture, pad: float, backdrop: str | Numbers | None) -> tupl
 
 def _color(backdrop: str | Numbers) -> np.ndarray:
     if not isinstance(backdrop, str):
-        return to_linear(np.float32(checked_numbers("backdrop", backdrop, 3, 0, 1, "sRGB")))
+        return to_linear(np.array(checked_numbers("backdrop", backdrop, 3, 0, 1, "sRGB"), np.float32))
     try:
-        return to_linear(np.uint8(ImageColor.getrgb(backdrop)[:3]))
+        return to_linear(np.array(ImageColor.getrgb(backdrop)[:3], np.uint8))
     except ValueError:
         raise InputError(f"backdrop is {backdrop!r}. Give a colour such as 'white' or '#f4f1ea'.") from None
 

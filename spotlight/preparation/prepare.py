@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -17,25 +17,18 @@ from shadows.errors import InputError
 from shadows.mesh import Mesh
 from shadows.model_files import MODEL_SUFFIXES, load_mesh
 from spotlight.checks import checked_number
-from spotlight.color import to_srgb
-from spotlight.estimators.depth import DEFAULT_MODEL, estimate_depth
+from spotlight.estimators.depth import DEFAULT_MODEL
 from spotlight.estimators.ground import (
-    USUAL_PITCH,
-    USUAL_SPOT,
-    Fractions,
     flat_layout,
-    layout_from_depth,
     looking_down,
-    open_spot,
 )
 from spotlight.estimators.intrinsics import Intrinsics, intrinsics_estimator
 from spotlight.estimators.matting import is_loose, soft_edged
 from spotlight.estimators.old_shadow import without_old_shadow
 from spotlight.estimators.segmentation import find_object
-from spotlight.estimators.shape import Shape, estimate_shape
-from spotlight.io import Picture, Source, check_aspect, read_depth, read_mask, read_normals, read_picture
+from spotlight.estimators.shape import estimate_shape
+from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
-from spotlight.io.picture import resized
 from spotlight.planes import fitted
 from spotlight.preparation import model
 from spotlight.preparation.cutout import Cutout, canvas
@@ -43,15 +36,13 @@ from spotlight.preparation.occlusion import behind_foreground
 from spotlight.preparation.options import Numbers, Placement
 from spotlight.preparation.solid import KnownMaps, matched_to, solid_subject, under
 from spotlight.preparation.stage import build_stage
+from spotlight.preparation.survey import ESTIMATED_PIXELS, Survey
 from spotlight.runtime import choose_device
-from spotlight.scene import Layout, Scene
+from spotlight.scene import Scene
 
 if TYPE_CHECKING:
     import trimesh
 
-USUAL_FOV = 55.0  # across the longer side
-ESTIMATED_PIXELS = 512 * 384
-MEASURED_PIXELS = 3e6
 OBJECT_SAY = 0.85  # in the pitch: a shadow looks right when the ground agrees with the object's own perspective
 MOVED_OBJECT_SAY = 0.3  # it was photographed from somewhere else
 STUDIO_DISTANCE = 4.0  # from the camera to a cutout alone, in the object's sizes
@@ -103,7 +94,7 @@ def prepare(
     if mask is not None:
         _refuse({"point": point, "box": box}, "is not needed with mask. Use one of them.")
 
-    survey = _Survey.of(picture, place, depth, normals, albedo, flat_ground, depth_model, chosen_device)
+    survey = Survey.of(picture, place, depth, normals, albedo, flat_ground, depth_model, chosen_device)
     if isinstance(inserted, Mesh):
         return _with_model(survey, inserted)
     holder = inserted or picture
@@ -118,80 +109,7 @@ def prepare(
     return _in_photo(survey, None if mask is None else read_mask(mask, shape, selects_object=True), known)
 
 
-@dataclass(frozen=True)
-class _Survey:
-    """The picture, and what the caller knows of it."""
-
-    picture: Picture
-    place: Placement
-    camera: Camera  # untilted
-    size: tuple[int, int]  # of the layout's maps
-    depth: np.ndarray | None
-    normals: np.ndarray | None
-    albedo: Picture | None
-    offline: bool
-    depth_model: str
-    device: torch.device
-
-    @classmethod
-    def of(
-        cls,
-        picture: Picture,
-        place: Placement,
-        depth: Source | None,
-        normals: Source | None,
-        albedo: Source | None,
-        offline: bool,
-        depth_model: str,
-        device: torch.device,
-    ) -> _Survey:
-        width, height = picture.width, picture.height
-        usual = np.degrees(2 * np.arctan(np.tan(np.radians(USUAL_FOV) / 2) * min(width / height, 1)))
-        size = fitted(width, height, ESTIMATED_PIXELS if depth is None and normals is None else MEASURED_PIXELS)
-        reflectance = None if albedo is None else read_picture(albedo, "albedo")
-        if reflectance is not None:
-            check_aspect((reflectance.height, reflectance.width), (height, width), "albedo")
-        return cls(
-            picture,
-            place,
-            Camera.from_fov(width, height, place.fov or picture.fov or float(usual)),
-            size,
-            None if depth is None else read_depth(depth, size[::-1]),
-            None if normals is None else read_normals(normals, size[::-1]),
-            reflectance,
-            offline,
-            depth_model,
-            device,
-        )
-
-    def layout(
-        self, foot: Fractions | None, hidden: np.ndarray | None = None, hint: tuple[float, float] = (USUAL_PITCH, 0)
-    ) -> Layout:
-        camera, depth = self.camera.resized(*self.size), self.some_depth()
-        if depth is None:
-            return flat_layout(camera, self.place.pitch, foot or USUAL_SPOT, hint[0])
-        hidden = None if hidden is None else resized(hidden, *self.size)
-        options = {"pitch": self.place.pitch, "foot": foot, "hidden": hidden, "normals": self.normals, "hint": hint}
-        return layout_from_depth(depth, camera, measured=self.depth is not None, **options)  # type: ignore[arg-type]
-
-    def some_depth(self) -> np.ndarray | None:
-        if self.depth is not None or self.offline:
-            return self.depth
-        return estimate_depth(to_srgb(self.picture.preview(*self.size)), self.depth_model, self.device)
-
-    def tilted(self, layout: Layout) -> Camera:
-        return replace(self.camera, pitch=layout.camera.pitch, roll=layout.camera.roll)
-
-    def pitch_seen_in(self, cutout: Cutout, shape: Shape) -> float:
-        """The camera's pitch, as the object's own perspective tells it."""
-        below_axis = (cutout.box[1] + cutout.box[3]) / 2 - self.camera.center[1]
-        return shape.pitch - float(np.degrees(np.arctan2(below_axis, self.camera.focal[1])))
-
-    def spot(self) -> Fractions:
-        return self.place.at or open_spot(self.layout(None))
-
-
-def _with_model(survey: _Survey, mesh: Mesh) -> Scene:
+def _with_model(survey: Survey, mesh: Mesh) -> Scene:
     place = survey.place
     if place.pose is None:
         foot = survey.spot()
@@ -213,7 +131,7 @@ def _with_model(survey: _Survey, mesh: Mesh) -> Scene:
     return Scene(survey.picture, camera, layout, stage, subject, transparent=False)
 
 
-def _with_cutout(survey: _Survey, source: Picture, known: KnownMaps) -> Scene:
+def _with_cutout(survey: Survey, source: Picture, known: KnownMaps) -> Scene:
     picture, place, cutout = survey.picture, survey.place, Cutout.of(source, known.pixel_height)
     stays = place.at is None and (source.width, source.height) == (picture.width, picture.height)
     foot = cutout.foot(survey.camera) if stays else survey.spot()
@@ -228,7 +146,7 @@ def _with_cutout(survey: _Survey, source: Picture, known: KnownMaps) -> Scene:
     return Scene(picture, camera, layout, stage, matched_to(subject, stage.irradiance.cpu().numpy()), transparent=False)
 
 
-def _alone(survey: _Survey, known: KnownMaps, pad: float, backdrop: str | Numbers | None) -> Scene:
+def _alone(survey: Survey, known: KnownMaps, pad: float, backdrop: str | Numbers | None) -> Scene:
     background, margin = canvas(survey.picture, pad, backdrop)
     cutout = Cutout.of(survey.picture, known.pixel_height).shifted(margin)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
@@ -249,7 +167,7 @@ def _alone(survey: _Survey, known: KnownMaps, pad: float, backdrop: str | Number
     return Scene(background, camera, layout, stage, subject, transparent=backdrop is None, photographed=True)
 
 
-def _in_photo(survey: _Survey, alpha: np.ndarray | None, known: KnownMaps) -> Scene:
+def _in_photo(survey: Survey, alpha: np.ndarray | None, known: KnownMaps) -> Scene:
     picture, place = survey.picture, survey.place
     if alpha is None:
         depth = survey.some_depth() if place.point is None and place.box is None else None
@@ -285,7 +203,7 @@ def _read_insert(insert: Source | Mesh | trimesh.Trimesh | trimesh.Scene, up: Li
     return cutout
 
 
-def _refuse(options: dict[str, object], reason: str) -> None:
+def _refuse(options: Mapping[str, object], reason: str) -> None:
     for name, value in options.items():
         if value is not None:
             raise InputError(f"{name} {reason}")

@@ -60,7 +60,7 @@ def solid_subject(
     maps = _upsampled(np.dstack([shape.normals, shape.log_shading, shape.highlights]), crop, box, color, coverage)
     normals, albedo = maps[..., :3] @ axes, None
     if known.estimator is not None:
-        square = (PLUG_IN_SIZE,) * 2
+        square = (PLUG_IN_SIZE, PLUG_IN_SIZE)
         weight = reframed(cutout.alpha, cutout.box, crop, square, extend=False)[..., None]
         on_grey = 0.2 + weight * (reframed(cutout.color, cutout.box, crop, square) - 0.2)
         normals, albedo = (reframed(plane.astype(np.float32), crop, box, size) for plane in known.estimator(on_grey))
@@ -124,8 +124,8 @@ def _depth_and_body(
 
 def _upsampled(maps: np.ndarray, crop: Box, box: Box, color: np.ndarray, coverage: np.ndarray) -> np.ndarray:
     """The network's maps over `box`, their edges following the picture's where the picture is finer."""
-    size, scale = coverage.shape[::-1], len(maps) / size_of(crop)[0]
-    coarse = tuple(max(round(side * scale), 1) for side in size_of(box))
+    size, scale = (coverage.shape[1], coverage.shape[0]), len(maps) / size_of(crop)[0]
+    coarse = max(round(size_of(box)[0] * scale), 1), max(round(size_of(box)[1] * scale), 1)
     plain = reframed(maps, crop, box, size)
     if size[0] < 1.5 * coarse[0]:
         return plain

@@ -26,7 +26,10 @@ class View:
         surroundings = Surroundings.of(subject.caster)
 
         covered = surface.coverage > 0
-        self.geometry = surface.points[covered], surface.normals[covered], surface.face_normals[covered]
+        points = surface.points[covered]
+        # The way to the camera is clear, so leaning the lift toward it keeps a point in a crevice out of the far wall.
+        lift = 0.8 * (surface.face_normals[covered] - 0.8 * F.normalize(points, dim=1))
+        self.geometry = points, surface.normals[covered], lift
         self.normals = self.geometry[1].T.contiguous()
         self.to_camera = -F.normalize(self.geometry[0], dim=1).T.contiguous()
         self.albedo = surface.albedo[covered].T.contiguous()
@@ -65,7 +68,7 @@ class View:
     def _contact(self, scene: Scene, surroundings: Surroundings) -> tuple[Tensor, Tensor, Tensor]:
         """Over the stage: where the object may darken the background, the sky it hides, and the ground at its feet."""
         subject, stage = scene.subject, scene.stage
-        size = stage.reach.shape[::-1]
+        size = stage.reach.shape[1], stage.reach.shape[0]
         alpha = reframed(subject.alpha, subject.box, stage.box, size, extend=False)
         extent = max(size_of(subject.box)) * size[0] / size_of(stage.box)[0]
         nearness = smoothstep(distance_from(alpha > 0) / extent, *CONTACT_REACH[::-1])

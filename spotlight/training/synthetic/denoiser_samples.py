@@ -50,7 +50,7 @@ def denoiser_samples(rng: Generator) -> list[dict[str, np.ndarray]]:
     triangles = Triangles.of(_rough(rng, setting) if estimated else setting.subject)
     surroundings = Surroundings.of(triangles)
     normals = unit(hits.normals + _blotches(rng, 0.12 * estimated) * on_object[:, None])
-    floor_albedo = np.float32(setting.room.materials[0].color[:3])
+    floor_albedo = np.array(setting.room.materials[0].color[:3], np.float32)
     samples = []
     for index, light in enumerate(lights):
         tint = np.exp(rng.normal(0.02, 0.06) * np.array([1, 0, -1.4]))

@@ -96,7 +96,7 @@ def _vessel(rng: Generator) -> list[Mesh]:
     """Bottles, cans, cups, vases and teapots."""
     width, count = rng.uniform(0.15, 0.75), 30
     heights = np.linspace(0, 1, count)
-    radii = curve(rng.uniform([[0.4], [0.8], [0.6], [0.2]], [[1], [1.5], [1.5], [1.1]]), count)[:, 0]
+    radii = curve(rng.uniform([0.4, 0.8, 0.6, 0.2], [1.0, 1.5, 1.5, 1.1])[:, None], count)[:, 0]
     if rng.random() < 0.45:
         radii = np.linspace(rng.choice([1, rng.uniform(0.6, 1)]), 1, count)
     if rng.random() < 0.45:

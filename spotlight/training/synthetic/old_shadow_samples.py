@@ -47,7 +47,7 @@ def old_shadow_samples(rng: Generator) -> list[dict[str, np.ndarray]]:
             light = replace(light, strength=rng.uniform(0, 0.2))
         maps = [ShadowMaps.of_light(caster, light, texels=300_000) for caster in casters]
         lit = [1 - each.on_receiver(points, normals, footprints).view(HEIGHT, WIDTH, 1).numpy() for each in maps]
-        sky_color = np.exp(rng.normal(-0.05, 0.12) * np.float32([1, 0, -1.4]))
+        sky_color = np.exp(rng.normal(-0.05, 0.12) * np.array([1, 0, -1.4], np.float32))
         ambient = (1.02 - light.strength) * sky_color
         key = ground_intensity(light) * (hits.normals @ light.direction).clip(0).reshape(HEIGHT, WIDTH, 1)
         key = np.minimum(key, 2).astype(np.float32) * np.prod(lit[1:], 0, np.float32)

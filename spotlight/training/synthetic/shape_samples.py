@@ -76,7 +76,7 @@ def shape_samples(rng: Generator) -> list[dict[str, np.ndarray]]:
                 "picture": (on_grey(picture, alpha) * 255 + 0.5).astype(np.uint8),
                 "geometry": geometry.astype(np.float16),
                 "light": np.stack([np.log(np.tensordot(LUMA, total, 1) + 0.02), glossy_share]).astype(np.float16),
-                "summary": np.float32([-np.arcsin(view[1]), *(light.direction @ axes), light.strength]),
+                "summary": np.array([-np.arcsin(view[1]), *(light.direction @ axes), light.strength], np.float32),
             }
         )
     pictures = torch.from_numpy(np.stack([sample["picture"][:3] for sample in samples]))

@@ -1,0 +1,102 @@
+"""The picture with what the caller knows of it, and the layout that follows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from shadows.camera import Camera
+from spotlight.color import to_srgb
+from spotlight.estimators.depth import estimate_depth
+from spotlight.estimators.ground import (
+    USUAL_PITCH,
+    USUAL_SPOT,
+    Fractions,
+    flat_layout,
+    layout_from_depth,
+    open_spot,
+)
+from spotlight.estimators.shape import Shape
+from spotlight.io import Picture, Source, check_aspect, read_depth, read_normals, read_picture
+from spotlight.io.picture import resized
+from spotlight.planes import fitted
+from spotlight.preparation.cutout import Cutout
+from spotlight.preparation.options import Placement
+from spotlight.scene import Layout
+
+USUAL_FOV = 55.0  # across the longer side
+ESTIMATED_PIXELS = 512 * 384
+MEASURED_PIXELS = 3e6
+
+
+@dataclass(frozen=True)
+class Survey:
+    picture: Picture
+    place: Placement
+    camera: Camera  # untilted
+    size: tuple[int, int]  # of the layout's maps
+    depth: np.ndarray | None
+    normals: np.ndarray | None
+    albedo: Picture | None
+    offline: bool
+    depth_model: str
+    device: torch.device
+
+    @classmethod
+    def of(
+        cls,
+        picture: Picture,
+        place: Placement,
+        depth: Source | None,
+        normals: Source | None,
+        albedo: Source | None,
+        offline: bool,
+        depth_model: str,
+        device: torch.device,
+    ) -> Survey:
+        width, height = picture.width, picture.height
+        usual = np.degrees(2 * np.arctan(np.tan(np.radians(USUAL_FOV) / 2) * min(width / height, 1)))
+        size = fitted(width, height, ESTIMATED_PIXELS if depth is None and normals is None else MEASURED_PIXELS)
+        reflectance = None if albedo is None else read_picture(albedo, "albedo")
+        if reflectance is not None:
+            check_aspect((reflectance.height, reflectance.width), (height, width), "albedo")
+        return cls(
+            picture,
+            place,
+            Camera.from_fov(width, height, place.fov or picture.fov or float(usual)),
+            size,
+            None if depth is None else read_depth(depth, size[::-1]),
+            None if normals is None else read_normals(normals, size[::-1]),
+            reflectance,
+            offline,
+            depth_model,
+            device,
+        )
+
+    def layout(
+        self, foot: Fractions | None, hidden: np.ndarray | None = None, hint: tuple[float, float] = (USUAL_PITCH, 0)
+    ) -> Layout:
+        camera, depth = self.camera.resized(*self.size), self.some_depth()
+        if depth is None:
+            return flat_layout(camera, self.place.pitch, foot or USUAL_SPOT, hint[0])
+        hidden = None if hidden is None else resized(hidden, *self.size)
+        options = {"pitch": self.place.pitch, "foot": foot, "hidden": hidden, "normals": self.normals, "hint": hint}
+        return layout_from_depth(depth, camera, measured=self.depth is not None, **options)  # type: ignore[arg-type]
+
+    def some_depth(self) -> np.ndarray | None:
+        if self.depth is not None or self.offline:
+            return self.depth
+        return estimate_depth(to_srgb(self.picture.preview(*self.size)), self.depth_model, self.device)
+
+    def tilted(self, layout: Layout) -> Camera:
+        return replace(self.camera, pitch=layout.camera.pitch, roll=layout.camera.roll)
+
+    def pitch_seen_in(self, cutout: Cutout, shape: Shape) -> float:
+        """The camera's pitch, as the object's own perspective tells it."""
+        below_axis = (cutout.box[1] + cutout.box[3]) / 2 - self.camera.center[1]
+        return shape.pitch - float(np.degrees(np.arctan2(below_axis, self.camera.focal[1])))
+
+    def spot(self) -> Fractions:
+        return self.place.at or open_spot(self.layout(None))

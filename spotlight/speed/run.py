@@ -1,0 +1,31 @@
+"""Each job in a process of its own, so that none inherits another's memory or warm caches."""
+
+import multiprocessing
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import torch
+
+from shadows.errors import InputError
+from spotlight.speed.clock import Row
+from spotlight.speed.jobs import JOBS
+
+
+def run_jobs(names: Sequence[str], device: torch.device) -> Iterator[Row]:
+    if unknown := [name for name in names if name not in JOBS]:
+        raise InputError(f"There is no job called {unknown[0]!r}. Choose from {', '.join(JOBS)}.")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        for name in names or JOBS:
+            try:
+                yield from pool.submit(_run, name, device).result()
+            except ModuleNotFoundError as error:
+                raise InputError(
+                    f"The job {name} needs {error.name}: pip install 'spotlight-relight[benchmark]'"
+                ) from None
+
+
+def _run(name: str, device: torch.device) -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        return list(JOBS[name](device, Path(folder)))

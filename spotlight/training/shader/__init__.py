@@ -1,0 +1,1 @@
+"""The neural shader's data, losses and experiments."""

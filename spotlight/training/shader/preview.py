@@ -1,0 +1,44 @@
+"""The objective of `backbone="shader"`. It learns from the built-in backbone's scenes, less what is slow to render."""
+
+import torch
+from torch import Tensor, nn
+
+from shadows.light import Light
+from spotlight.backbones.builtin.conditioning import MIRRORED_CHANNELS
+from spotlight.backbones.shader.lambert import lambert
+from spotlight.networks.denoiser import DARKEST
+from spotlight.networks.shader import light_planes, tone_mapped
+from spotlight.reflectance import key_intensity
+from spotlight.training.shader.losses import Losses, masked_l1
+
+LOSSES = Losses(reconstruction=1, gradient=0.5)
+GROUND_WEIGHT = 0.4
+
+# Where `Conditioner.branch` puts what the preview can afford.
+NORMALS, ROOT_ALBEDO, NEARNESS, FLOOR = slice(1, 4), slice(4, 7), slice(9, 10), slice(15, 18)
+KEY_OR_SHADOW, TOWARD, STRENGTH = slice(23, 24), slice(26, 29), slice(29, 30)
+
+
+def preview_loss(network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    planes = batch["conditioning"]
+    truth, formula = (batch[name].exp() * (1 + DARKEST) - DARKEST for name in ("target", "formula"))
+    if network.training and torch.rand(()) < 0.5:
+        planes, truth, formula = (values.flip(-1) for values in (planes, truth, formula))
+        planes[:, MIRRORED_CHANNELS] *= -1
+    on_object, reflectance, constants = planes[:, :1], planes[:, ROOT_ALBEDO] ** 2, planes[..., 0, 0]
+    toward, strength = constants[:, TOWARD], (constants[:, STRENGTH] + 2) / 4
+    formula = torch.where(on_object > 0, torch.stack(list(map(_unoccluded, planes, toward, strength))), formula)
+    buffers = torch.cat([planes[:, NORMALS], -planes[:, NEARNESS], reflectance], 1)
+    light = light_planes(toward, strength, planes[:, KEY_OR_SHADOW] * (1 - on_object), on_object, formula)
+    predicted, truth = network(buffers, light), truth.clamp_min(0)
+    return LOSSES(predicted, truth, reflectance, on_object.clamp_min(GROUND_WEIGHT)) | {
+        name: masked_l1(tone_mapped(values) - tone_mapped(truth), on_object)
+        for name, values in (("object", predicted), ("object_formula", formula))
+    }
+
+
+def _unoccluded(planes: Tensor, toward: Tensor, strength: Tensor) -> Tensor:
+    angles = Light.toward(toward.tolist())
+    light = Light(angles.azimuth, angles.elevation, strength=float(strength))
+    direct = planes[KEY_OR_SHADOW].flatten() / max(key_intensity(light), 1e-4)
+    return lambert(direct, planes[NORMALS].flatten(1).T, planes[FLOOR, 0, 0] ** 2, light).view_as(planes[NORMALS])
