@@ -31,7 +31,6 @@ from spotlight.settings import Settings
 GUIDANCE_WEIGHT = 0.04
 # Full noise would sample the unknown sky as blotches. Less of it keeps the picture near the most likely one.
 TEMPERATURE = 0.15
-BLEND_OPACITY = 0.4  # how far the blend target's shadow is taken from the formula's depth toward black
 NEGATIVE_TEXELS = 8 * 128**2  # the negative branch is only ever seen at the latent's resolution
 
 _views: WeakKeyDictionary[Scene, View] = WeakKeyDictionary()
@@ -53,7 +52,7 @@ class Builtin:
 
     @property
     def defaults(self) -> Settings:
-        return Settings(beta=0.05, gamma=1.5, steps=3)
+        return Settings(beta=0.05, gamma=1.25, steps=3)
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
         view = view_of(scene)
@@ -81,7 +80,8 @@ def _sample_correction(view: View, guide: Guide, settings: Settings) -> Tensor:
         branches.append(_negative_branch(view, guide))
     formulas, shadows = (torch.stack([getattr(each, name) for each in branches]) for name in ("formula", "shadow"))
     on_object = view.conditioner.cells.on_object.view(1, CELLS, CELLS).float()
-    darkened = formulas + log_shading(1 - BLEND_OPACITY * shadows * guide.light.strength)
+    # The paper's target has a black shadow, which a logarithm cannot hold; ours has the shadow twice over.
+    darkened = formulas + log_shading(1 - shadows * guide.light.strength)
     guidance = Guidance(
         blend_target=(darkened - formulas[0])[None] * LATENT_SCALE,
         shadow_mask=latent_shadow_mask(shadows[None], on_object, (CELLS, CELLS)),
