@@ -57,14 +57,18 @@ def is_loose(picture: Picture, mask: np.ndarray) -> bool:
 
 def own_colors(linear: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """The object's colours with the backdrop's taken out of its soft edge. Colour under alpha 0 is never read."""
-    solid = (alpha / alpha.max()) ** 6
-    inner = filled(linear, solid)
+    inner = filled(linear, _pure(alpha))
     return inner + (alpha**2)[..., None] * np.where(alpha[..., None] > 0, linear - inner, 0)
 
 
 def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The object and the backdrop of a photograph, which mix back to it."""
     weight = alpha[..., None]
-    front, back = filled(linear, alpha**6), filled(linear, (1 - alpha) ** 6)
+    front, back = filled(linear, _pure(alpha)), filled(linear, _pure(1 - alpha))
     residual = (linear - weight * front - (1 - weight) * back) / (weight**2 + (1 - weight) ** 2)
     return front + weight * residual, back + (1 - weight) * residual
+
+
+def _pure(share: np.ndarray) -> np.ndarray:
+    """Weights for the pixels that are hardly mixed."""
+    return ((share / max(share.max(), 1e-6) - 0.9) * 10).clip(0) ** 2

@@ -12,6 +12,7 @@ from spotlight.networks.denoiser import CELLS, DARKEST, log_shading
 from spotlight.reflectance import DIELECTRIC, dot, highlight, key_intensity, rough_diffuse, schlick
 
 BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is already fully lit
+WHITE = 0.85  # nor may it lift anything past this, which leaves room for highlights
 BURNT_OUT = 0.8
 CONTACT_DEPTH = 0.7  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
 FAINTEST = 0.004  # a smaller change to the background is dropped, so that far pixels stay exactly as they were
@@ -29,7 +30,10 @@ def decode(view: View, guide: Guide, correction: Tensor) -> Relit:
     guides = torch.cat([logarithm[1:2], view.normals * 0.5, view.seen.sum(0, keepdim=True) * 2])
     fit = local_fit(correction, guides[:, view.object_cells].view(-1, CELLS, CELLS), on_object, 1, 0.01)
     change = _upsampled(fit, view.object_grid[None], guides[:, None])[:, 0]
+    irradiance = scene.stage.irradiance[:, None]
     headroom = BRIGHTEST_GAIN + F.relu(-logarithm)
+    if not scene.background.is_hdr:
+        headroom = headroom.minimum(torch.log(WHITE / (view.albedo * irradiance * formula + 1e-3)).clamp_min(0.01))
     change = torch.where(change > 0, headroom * torch.tanh(change / headroom), change)
     shading = _corrected(formula, change)
 
@@ -39,7 +43,6 @@ def decode(view: View, guide: Guide, correction: Tensor) -> Relit:
     )
     shading = shading * (of_ambient + (color * of_key - of_ambient) * key / formula.clamp_min(1e-4))
     highlights = _reflections(view, guide, key * color, shading) * scene.subject.gloss
-    irradiance = scene.stage.irradiance[:, None]
     if scene.subject.estimated and not scene.background.is_hdr:
         shading = shading * _exposure(view.albedo * shading * irradiance)
     return Relit(
