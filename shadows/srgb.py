@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from functools import cache
 
+import cv2
 import numpy as np
 
 
 def to_linear(coded: np.ndarray) -> np.ndarray:
     """Float32 linear light from sRGB floats, uint8 or uint16."""
     coded = np.asarray(coded)
+    if coded.dtype == np.uint8 and coded.ndim == 3 and coded.size > 1 << 16:  # several times faster than indexing
+        return cv2.LUT(coded, _table(255)).reshape(coded.shape)
     if coded.dtype in (np.uint8, np.uint16):
         return _table(np.iinfo(coded.dtype).max)[coded]
     coded = coded.astype(np.float32, copy=False)

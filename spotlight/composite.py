@@ -38,13 +38,13 @@ def composite(scene: Scene, relits: Sequence[Relit], weights: Sequence[float]) -
     if scene.transparent:
         return _as_rgba(scene, box, ratio, color, changed)
     linear = scene.background.linear(box)
-    linear *= ratio
+    cv2.multiply(linear, ratio, linear)
     opacity = None
     if scene.background.alpha is not None:
         opacity = scene.background.alpha[slices(box)].copy()
         opacity[place] += subject.alpha * (1 - opacity[place])
         alpha = alpha / np.maximum(opacity[place], 1e-6)[..., None]
-    linear[place] += alpha * (color - linear[place])
+    torch.from_numpy(linear)[place].lerp_(torch.from_numpy(color), torch.tensor(alpha))
     return scene.background.patched(box, linear, changed, opacity)
 
 
@@ -55,11 +55,12 @@ def object_color(scene: Scene, relits: Sequence[Relit], weights: Sequence[float]
         shading, highlights = (
             as_array(plane, size_of(scene.subject.box)) for plane in (relit.shading, relit.highlights)
         )
-        color = scene.subject.albedo * shading
+        color = cv2.multiply(scene.subject.albedo, shading)
         if scene.background.is_hdr:
-            colors.append(color + highlights)
+            colors.append(cv2.add(color, highlights, color))
         else:  # a model clips as in any renderer; a photographed product must keep its hue
-            colors.append(np.minimum((_rolled_off(color) if scene.subject.estimated else color) + highlights, 1))
+            color = cv2.add(_rolled_off(color) if scene.subject.estimated else color, highlights, color)
+            colors.append(np.minimum(color, 1, out=color))
     return mixed(colors, weights)
 
 
@@ -93,7 +94,9 @@ def _shadow_ratio(scene: Scene, ratio: Tensor) -> tuple[Box, np.ndarray]:
         found = found.round().astype(int).clip(stage[:2], stage[2:])
         corners = np.stack([np.minimum(corners[0], found[0]), np.maximum(corners[1], found[1])])
     box = tuple(corners.ravel().tolist())
-    return box, 1 + reframed(as_array(ratio - 1), stage, box, size_of(box))
+    full = reframed(as_array(ratio - 1), stage, box, size_of(box))  # zeros stay exact under interpolation
+    full += 1
+    return box, full
 
 
 def shadow_opacity(ratio: np.ndarray, linear: bool) -> np.ndarray:

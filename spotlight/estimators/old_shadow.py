@@ -25,6 +25,7 @@ from spotlight.planes import (
 )
 from spotlight.preparation.cutout import Cutout
 
+OUTLINE_PIXELS = 2e6
 OBJECT_PIXELS = 200  # across the object's longer side, at the resolution where the shadow's outline is refined
 
 
@@ -44,13 +45,18 @@ def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, devi
     found = grown(bounding_box(darkening.max(2) > 0), 24, *size)
     corners = (np.reshape(found, (2, 2)) * np.divide(size_of(box), size) + box[:2]).round().astype(int)
     full_box = tuple(corners.ravel().tolist())
-    linear = background.linear(full_box)
-    ground = (alpha[slices(found)] < 0.05).astype(np.float32)
-    darkening = _sharpened(darkening[slices(found)], linear, ground)
-    darkening -= ghost_of_shadow(linear, darkening, ground)
+    linear, size = background.linear(full_box), fitted(*size_of(full_box), OUTLINE_PIXELS)
+    ground, small = (alpha[slices(found)] < 0.05).astype(np.float32), resized(linear, *size)
+    darkening = _sharpened(darkening[slices(found)], small, ground)
+    darkening -= ghost_of_shadow(small, darkening, ground)
+    gain = np.exp(darkening)
     # Under the object's soft edge the ground was only guessed, and brightening a guess would leave a glow.
     covered = reframed(cutout.alpha, cutout.box, full_box, size_of(full_box), extend=False)
-    return background.patched(full_box, filled(linear * np.exp(darkening), covered < 0.1), np.abs(darkening).max(2) > 0)
+    beneath = filled(small * gain, resized(covered, *size) < 0.1)
+    linear *= resized(gain, *size_of(full_box))
+    cv2.copyTo(resized(beneath, *size_of(full_box)), (covered >= 0.1).astype(np.uint8), linear)
+    changed = resized(np.abs(darkening).max(2), *size_of(full_box)) > 0
+    return background.patched(full_box, linear, changed)
 
 
 def _network_darkening(linear: np.ndarray, alpha: np.ndarray, extent: tuple, device: torch.device) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -73,7 +75,7 @@ class Picture:
             if x0 < x1 and y0 < y1:
                 inside = np.s_[y0 - y : y1 - y, x0 - x : x1 - x]
                 target = linear[y0 - top : y1 - top, x0 - left : x1 - left]
-                np.copyto(target, patch.linear[inside], where=patch.changed[inside][..., None])
+                cv2.copyTo(patch.linear[inside], patch.changed[inside].view(np.uint8), target)
         return linear
 
     def preview(self, width: int, height: int) -> np.ndarray:
@@ -121,10 +123,14 @@ class Picture:
             rgb[rows] = as_type(
                 self.pixels[rows] if same else space.encode(self.space.decode(self.pixels[rows])), dtype
             )
-        for patch in self.patches:
-            np.copyto(
-                rgb[_slices(patch.box)], as_type(space.encode(patch.linear), dtype), where=patch.changed[..., None]
-            )
+
+        def encode(patch: _Patch, rows: slice) -> None:
+            coded = as_type(space.encode(patch.linear[rows]), dtype)
+            cv2.copyTo(coded, patch.changed[rows].view(np.uint8), rgb[_slices(patch.box)][rows])
+
+        with ThreadPoolExecutor(max(cv2.getNumThreads(), 1)) as pool:
+            for patch in self.patches:
+                list(pool.map(partial(encode, patch), strips(*patch.changed.shape)))
         return rgb
 
     def patched(

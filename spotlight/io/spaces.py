@@ -152,6 +152,6 @@ def _transform(values: np.ndarray, source: bytes, target: bytes, model: str = "r
 
 
 def strips(height: int, width: int) -> list[slice]:
-    """Bands of about a megapixel, so that a huge picture is never held as floats all at once."""
-    step = max(1, 2**20 // width)
+    """Bands that fit in cache, so that a huge picture is never held as floats all at once."""
+    step = max(1, 2**18 // width)
     return [slice(top, min(top + step, height)) for top in range(0, height, step)]

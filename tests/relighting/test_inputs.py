@@ -10,6 +10,7 @@ import torch
 
 from shadows.primitives import box, sphere
 from spotlight import InputError, Light, prepare, relight
+from spotlight.io import Picture
 from spotlight.planes import distance_from
 
 PHOTO = np.full((60, 80, 3), 150, np.uint8)
@@ -112,3 +113,8 @@ def test_threads_share_a_scene_and_nothing_global_changes():
     assert np.array_equal(together[1], together[3])
     assert state() == before
     assert np.array_equal(image, PHOTO.astype(np.float32) / 255) and np.array_equal(mask, MASK)
+
+
+def test_colours_outside_the_srgb_gamut_stay_finite():
+    wide = Picture.from_linear(np.broadcast_to([1.1, -0.05, 0.02], PHOTO.shape), MASK)
+    assert np.isfinite(relight(wide, (60, 35), flat_ground=True).image).all()

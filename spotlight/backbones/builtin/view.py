@@ -32,7 +32,7 @@ class View:
         self.geometry = points, surface.normals[covered], lift
         self.normals = self.geometry[1].T.contiguous()
         self.to_camera = -F.normalize(self.geometry[0], dim=1).T.contiguous()
-        self.albedo = surface.albedo[covered].T.contiguous()
+        self.albedo = surface.albedo[covered].T.clamp_min(0).contiguous()  # wide-gamut colours are negative
         self.roughness, self.metallic = surface.roughness[covered], surface.metallic[covered]
         self.seen = surroundings.seen_from_object(*self.geometry)
         self.object_grid = self._grid(window, subject.box, covered.shape)[covered]
