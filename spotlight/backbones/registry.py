@@ -26,6 +26,13 @@ def _builtin(name: str, options: Options) -> Loader:
     return lambda scene: Builtin()
 
 
+def _shader(name: str, options: Options) -> Loader:
+    from spotlight.backbones.shader.backbone import Shader
+
+    refuse_options(options, (), "the shader")
+    return lambda scene: Shader()
+
+
 def _large(choice: str | CropRenderer, options: Options) -> Loader:
     from spotlight.backbones.large_loading import large_loader
 
@@ -35,6 +42,7 @@ def _large(choice: str | CropRenderer, options: Options) -> Loader:
 # Each checks its options and returns what loads it.
 BACKBONES: dict[str, Callable[[str, Options], Loader]] = {
     "builtin": _builtin,
+    "shader": _shader,
     "zerocomp": _large,
     "rgbx": _large,
     "zerocomp-plain": _large,

@@ -1,0 +1,1 @@
+"""The neural shader as a one-pass preview."""
