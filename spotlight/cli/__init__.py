@@ -6,13 +6,14 @@ import click
 
 from shadows.errors import InputError
 from shadows.files import one_line
-from spotlight.cli import models, pictures
+from spotlight.cli import models, pictures, studies
 
 
 @click.group(
     commands=[
         *(pictures.demo, pictures.relight, pictures.sweep, pictures.batch, pictures.studio),
         *(models.train, models.benchmark),
+        *(studies.evaluate, studies.envmap, studies.preference, studies.shader_study),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
