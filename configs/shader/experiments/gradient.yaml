@@ -1,0 +1,2 @@
+# Also L1 on the differences between neighbouring pixels.
+gradient: 1

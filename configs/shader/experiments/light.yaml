@@ -1,0 +1,2 @@
+# What the paper proposes and does not try: the network gets the light and the guiding shadow.
+light: true

@@ -1,0 +1,2 @@
+# Also L1 on VGG16 features.
+perceptual: 0.05

@@ -1,0 +1,2 @@
+# Also L1 on reflectance × illumination.
+reconstruction: 1

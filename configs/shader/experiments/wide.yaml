@@ -1,0 +1,2 @@
+# Twice the channels at every level.
+width: 64
