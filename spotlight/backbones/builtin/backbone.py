@@ -17,7 +17,7 @@ from torch import Tensor
 from shadows.shadow_map import ShadowMaps
 from spotlight.backbones.backbone import Guide, Relit
 from spotlight.backbones.builtin.conditioning import Branch
-from spotlight.backbones.builtin.decode import decode
+from spotlight.backbones.builtin.decode import correction_share, decode
 from spotlight.backbones.builtin.view import View
 from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
 from spotlight.diffusion.sampler import sample, seeded
@@ -85,7 +85,7 @@ def _sample_correction(view: View, guide: Guide, settings: Settings) -> Tensor:
     guidance = Guidance(
         blend_target=(darkened - formulas[0])[None] * LATENT_SCALE,
         shadow_mask=latent_shadow_mask(shadows[None], on_object, (CELLS, CELLS)),
-        guidance_mask=on_object * GUIDANCE_WEIGHT,
+        guidance_mask=on_object * (GUIDANCE_WEIGHT / correction_share(guide.scene)),
         beta=settings.beta,
         gamma=settings.gamma,
     )

@@ -10,12 +10,18 @@ from spotlight.backbones.builtin.view import View
 from spotlight.filters import apply_fit, local_fit
 from spotlight.networks.denoiser import CELLS, DARKEST, log_shading
 from spotlight.reflectance import DIELECTRIC, dot, highlight, key_intensity, rough_diffuse, schlick
+from spotlight.scene import Scene
 
 BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is already fully lit
 WHITE = 0.85  # nor may it lift anything past this, which leaves room for highlights
 BURNT_OUT = 0.8
 CONTACT_DEPTH = 0.7  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
 FAINTEST = 0.004  # a smaller change to the background is dropped, so that far pixels stay exactly as they were
+
+
+def correction_share(scene: Scene) -> float:
+    """A photograph keeps about half of its old bounce light, so the object needs only half of the new."""
+    return 0.5 if scene.subject.estimated else 1.0
 
 
 def decode(view: View, guide: Guide, correction: Tensor) -> Relit:
@@ -30,6 +36,7 @@ def decode(view: View, guide: Guide, correction: Tensor) -> Relit:
     guides = torch.cat([logarithm[1:2], view.normals * 0.5, view.seen.sum(0, keepdim=True) * 2])
     fit = local_fit(correction, guides[:, view.object_cells].view(-1, CELLS, CELLS), on_object, 1, 0.01)
     change = _upsampled(fit, view.object_grid[None], guides[:, None])[:, 0]
+    change *= correction_share(scene)
     irradiance = scene.stage.irradiance[:, None]
     headroom = BRIGHTEST_GAIN + F.relu(-logarithm)
     if not scene.background.is_hdr:
