@@ -99,7 +99,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "steps": Option(cells.integer, "COUNT", "Denoising steps."),
         "seed": Option(cells.integer, "NUMBER", "Decides the noise. Fixed by default."),
         "negative": Option(cells.text, "opposite|none", "The negative branch's shadow."),
-        "backbone": Option(cells.text, "NAME", "builtin (the default), zerocomp, rgbx, or a baseline of the paper."),
+        "backbone": Option(cells.text, "NAME", "builtin (the default), shader, zerocomp, rgbx, or a baseline."),
         "weights": Option(cells.text, "NAME", "A large backbone's weights: a published name, a hub id or a folder."),
         "base_model": Option(cells.text, "NAME", "ZeroComp's Stable Diffusion model: a hub id or a folder."),
         "backbone_options": Option(_pairs, "NAME=VALUE,…", "A large backbone's own options, such as denoise=true."),

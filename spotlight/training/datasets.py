@@ -34,6 +34,10 @@ def _write_shard(make: MakeSamples, seed: int, index: int, shard: Path) -> None:
     samples = [
         sample for scene in range(SCENES_PER_SHARD) for sample in make(np.random.default_rng([seed, index, scene]))
     ]
+    save_shard(samples, shard)
+
+
+def save_shard(samples: Sequence[Sample], shard: Path) -> None:
     unfinished = shard.with_suffix(".partial")
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir(parents=True)

@@ -1,7 +1,6 @@
 """Hypersim's HDF5 files as the shader's frames, cached as tensors."""
 
 import csv
-import shutil
 from pathlib import Path
 
 import h5py
@@ -13,7 +12,7 @@ from shadows.errors import InputError
 from shadows.files import decoding, existing_file
 from shadows.receiver import unit
 from spotlight.io.picture import resized
-from spotlight.training.datasets import Sample
+from spotlight.training.datasets import Sample, save_shard
 
 FOV = 60.0
 HELD_OUT = 0.2
@@ -115,12 +114,7 @@ def cached_scene(scene: Path, cache: Path, size: int) -> Path:
     if not shard.exists():
         from_uv = _from_uv(scene)
         frames = [read_frame(path, size, from_uv) for path in tqdm(sorted(scene.glob(_FRAMES)), scene.name)]
-        unfinished = shard.with_suffix(".partial")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        unfinished.mkdir(parents=True)
-        for name in frames[0]:
-            np.save(unfinished / f"{name}.npy", np.stack([frame[name] for frame in frames]))
-        unfinished.rename(shard)
+        save_shard(frames, shard)
     return shard
 
 
