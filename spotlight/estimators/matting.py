@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spotlight.color import to_srgb
+from spotlight.color import to_linear, to_srgb
 from spotlight.io import Picture
 from spotlight.io.picture import resized
 from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled, fitted, grown, size_of, slices
@@ -28,14 +28,17 @@ def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndar
     # Colour decides only where it tells the two apart, and explains the pixel.
     misfit = color - back - unmixed[..., None] * contrast
     trust = power / (power + 0.01 + 8 * np.einsum("...i,...i", misfit, misfit))
+    # The share that is wanted is the one in linear light, where the picture is put together again.
+    low, high, mix = (to_linear(values).mean(2) for values in (back, front, back + unmixed[..., None] * contrast))
+    unmixed = np.where(np.abs(high - low) > 0.01, (mix - low) / (high - low + 1e-9), unmixed).clip(0, 1)
     prior = blurred(mask[slices(box)], 0.5)
     alpha = np.where(core, 1, np.where(outward > band, 0, prior + trust * (unmixed - prior))).astype(np.float32)
     if band > 2:
         size = fitted(*size_of(box), MATTING_PIXELS)
         radius = max(round(0.7 * band * size[0] / size_of(box)[0]), 1)
-        alpha = np.where(outward > band + 1, 0, along_edges(resized(alpha, *size), color, radius, 3e-4))
+        alpha = np.where(outward > band + 1, 0, along_edges(resized(alpha, *size), 2 * to_linear(color), radius, 3e-4))
     result = np.zeros_like(mask)
-    result[slices(box)] = ((alpha - 0.12) / 0.76).clip(0, 1)
+    result[slices(box)] = ((alpha - 0.07) / 0.86).clip(0, 1)
     return result if result.any() else mask
 
 
@@ -62,11 +65,12 @@ def own_colors(linear: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 
 def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The object and the backdrop of a photograph, which mix back to it."""
+    """The object and the backdrop of a photograph, each continued under the other."""
     weight = alpha[..., None]
     front, back = filled(linear, _pure(alpha)), filled(linear, _pure(1 - alpha))
-    residual = (linear - weight * front - (1 - weight) * back) / (weight**2 + (1 - weight) ** 2)
-    return front + weight * residual, back + (1 - weight) * residual
+    residual = linear - weight * front - (1 - weight) * back
+    # An error in alpha would show as a dark or bright speck, so a mixed pixel takes little of its residual.
+    return front + weight**4 * residual, back + (1 - weight) ** 4 * residual
 
 
 def _pure(share: np.ndarray) -> np.ndarray:

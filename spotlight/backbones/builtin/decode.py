@@ -16,6 +16,7 @@ BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is a
 WHITE = 0.85  # nor may it lift anything past this, which leaves room for highlights
 BURNT_OUT = 0.8
 CONTACT_DEPTH = 0.7  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
+DEEPEST_CONTACT = 0.22  # of the formula's light: some always bounces in
 FAINTEST = 0.004  # a smaller change to the background is dropped, so that far pixels stay exactly as they were
 
 
@@ -107,7 +108,7 @@ def _ground_ratio(view: View, guide: Guide, correction: Tensor, off_object: Tens
     if stage.is_backdrop:  # coloured bounce would stain a clean backdrop, and alpha cannot hold it
         change = change.mean(0, keepdim=True).clamp_max(0)
     change = F.softshrink(change * weight[touched], FAINTEST)
-    ratio[:, *touched] = _corrected(formula, change)
+    ratio[:, *touched] = _corrected(formula, change).maximum(DEEPEST_CONTACT * formula)
     return ratio
 
 
