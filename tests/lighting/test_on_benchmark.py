@@ -39,7 +39,7 @@ def test_guiding_shadows_given_back_as_drawings(scorer):
 
 
 @pytest.mark.parametrize(
-    "track", ["given", *(pytest.param(name, marks=pytest.mark.download) for name in ("mesh", "cutout", "photo"))]
+    "track", ["given", *(pytest.param(name, marks=pytest.mark.slow) for name in ("mesh", "cutout", "photo"))]
 )
 def test_match(scorer, apart, track):
     rows = [(*match_light(scene), light) for _, scene, light in cases(scorer, track)]
