@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spotlight.color import to_linear, to_srgb
+from spotlight.color import to_srgb
 from spotlight.io import Picture
 from spotlight.io.picture import resized
 from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled, fitted, grown, size_of, slices
@@ -17,26 +17,25 @@ def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndar
     box = bounding_box(mask > 0.5)
     band = band or max(max(size_of(box)) / 400, 1)
     box = grown(box, int(3 * band) + 2, picture.width, picture.height)
-    hard, color = mask[slices(box)] > 0.5, to_srgb(picture.linear(box).clip(0, 1))
+    hard, color = mask[slices(box)] > 0.5, picture.linear(box).clip(0, 1)
     inward, outward = distance_from(~hard), distance_from(hard)
     # A thin part has no pixels deep inside it, so its spine stands in for them.
     core = (inward > band) | (hard & (inward > blurred(inward, band) + 0.45 * band))
     front, back = filled(color, core), filled(color, outward > band)
-    contrast = front - back
+    # Colours mix in linear light. Dividing by this makes their differences about as large as they look.
+    scale = 2 * np.sqrt((front + back).mean(2, keepdims=True) / 2 + 0.003)
+    contrast, offset = (front - back) / scale, (color - back) / scale
     power = np.einsum("...i,...i", contrast, contrast)
-    unmixed = (np.einsum("...i,...i", color - back, contrast) / (power + 1e-5)).clip(0, 1)
+    unmixed = (np.einsum("...i,...i", offset, contrast) / (power + 1e-5)).clip(0, 1)
     # Colour decides only where it tells the two apart, and explains the pixel.
-    misfit = color - back - unmixed[..., None] * contrast
+    misfit = offset - unmixed[..., None] * contrast
     trust = power / (power + 0.01 + 8 * np.einsum("...i,...i", misfit, misfit))
-    # The share that is wanted is the one in linear light, where the picture is put together again.
-    low, high, mix = (to_linear(values).mean(2) for values in (back, front, back + unmixed[..., None] * contrast))
-    unmixed = np.where(np.abs(high - low) > 0.01, (mix - low) / (high - low + 1e-9), unmixed).clip(0, 1)
     prior = blurred(mask[slices(box)], 0.5)
     alpha = np.where(core, 1, np.where(outward > band, 0, prior + trust * (unmixed - prior))).astype(np.float32)
     if band > 2:
         size = fitted(*size_of(box), MATTING_PIXELS)
         radius = max(round(0.7 * band * size[0] / size_of(box)[0]), 1)
-        alpha = np.where(outward > band + 1, 0, along_edges(resized(alpha, *size), 2 * to_linear(color), radius, 3e-4))
+        alpha = np.where(outward > band + 1, 0, along_edges(resized(alpha, *size), 2 * color, radius, 3e-4))
     result = np.zeros_like(mask)
     result[slices(box)] = ((alpha - 0.07) / 0.86).clip(0, 1)
     return result if result.any() else mask

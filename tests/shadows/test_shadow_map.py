@@ -77,13 +77,13 @@ def test_there_is_no_gap_under_the_feet():
 
 
 def test_a_light_below_the_horizon_casts_nothing_on_the_ground():
-    assert not cast_shadow(placed(sphere(0.4), [*SPOT, 0, 0.4, 0]), FLOOR, Light(30, -20)).any()
+    assert not cast_shadow(placed(sphere(0.4), SPOT + np.array([0, 0.4, 0])), FLOOR, Light(30, -20)).any()
 
 
 def test_a_shadow_climbs_a_wall():
     depth = np.minimum(ground_depth(CAMERA, -GROUND), 3.4 / -CAMERA.rays()[..., 2])
     room = Receiver.from_depth(depth, CAMERA)
-    shadow = cast_shadow(placed(box((0.3, 1, 0.02)), [*SPOT, 0, 0.5, 0]), room, Light(0, 30, softness=0))
+    shadow = cast_shadow(placed(box((0.3, 1, 0.02)), SPOT + np.array([0, 0.5, 0])), room, Light(0, 30, softness=0))
     top = room.points[shadow > 0.5][:, 1].max() - GROUND
     assert top == pytest.approx(1 - 0.5 * math.tan(math.radians(30)), abs=0.03)
 
@@ -94,7 +94,9 @@ def test_shadows_match_ray_tracing(seed, softness):
     mesh, light = placed(random_object(np.random.default_rng(seed)), SPOT), Light(70 + 50 * seed, 40, softness)
     points = FLOOR.points[30:].reshape(-1, 3).numpy()[::2]
     tracer, directions = Tracer(mesh), cone_directions(light, disc_points(256 if softness else 1))
-    traced = sum(tracer.occluded([*points, 0, 0.0001, 0], np.tile(d, (len(points), 1))) * d[1] for d in directions)
+    traced = sum(
+        tracer.occluded(points + np.array([0, 0.0001, 0]), np.tile(d, (len(points), 1))) * d[1] for d in directions
+    )
     traced /= directions[:, 1].sum()
     ours = shadow_at(mesh, light, points)
     area = (traced > 0) | (ours > 0)
@@ -104,12 +106,12 @@ def test_shadows_match_ray_tracing(seed, softness):
 
 @pytest.mark.parametrize("softness", [0, 6])
 def test_a_convex_object_has_no_acne_and_a_roof_shades_it(softness):
-    ball, light = placed(sphere(0.5, 48), [*SPOT, 0, 0.5, 0]), Light(50, 40, softness)
+    ball, light = placed(sphere(0.5, 48), SPOT + np.array([0, 0.5, 0])), Light(50, 40, softness)
     drawn = rasterize(ball, CAMERA)
     surface = [plane[drawn.coverage == 1] for plane in (drawn.points, drawn.normals, drawn.face_normals)]
     maps = ShadowMaps.of_light(Triangles.of(ball), light)
     assert (maps.incident(surface[1]) - maps.on_surface(*surface)).max() < 0.02
-    roofed = Mesh.join([ball, placed(box((5, 0.02, 5)), [*SPOT, 0, 1.1, 0])])
+    roofed = Mesh.join([ball, placed(box((5, 0.02, 5)), SPOT + np.array([0, 1.1, 0]))])
     assert ShadowMaps.of_light(Triangles.of(roofed), light).on_surface(*surface).max() < 0.01
 
 
