@@ -62,6 +62,7 @@ def _read(path: Path) -> Mesh:
         with path.open("rb") as file:
             scene = trimesh.load_scene(file, suffix[1:], resolver=side_files, process=False)
         side_files.check()
+        side_files.check_material_names()
         side_files.check_textures()
         return _flatten(scene, _part, path)
 

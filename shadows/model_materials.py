@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -64,6 +65,20 @@ class SideFiles(FilePathResolver):
     def check(self) -> None:
         if self.missing:
             raise InputError(f"{self.model} needs {self.missing[0]!r}, which is missing. Put it in the model's folder.")
+
+    def check_material_names(self) -> None:
+        """trimesh leaves an OBJ's faces grey when they use a material that its first library lacks."""
+        if self.model.suffix.lower() != ".obj" or not self.found:
+            return
+        used, defined = (
+            {b" ".join(name.split()) for name in re.findall(keyword + rb"[ \t]+([^\r\n]+)", path.read_bytes())}
+            for keyword, path in ((b"\nusemtl", self.model), (b"newmtl", self.found[0]))
+        )
+        if missing := used - defined - {b"", b"(null)", b"None", b"default"}:  # exporters' words for no material
+            name = min(missing).decode(errors="replace")
+            raise InputError(
+                f"{self.model} uses the material {name!r}, which {self.found[0].name} lacks. Add it there."
+            )
 
     def check_textures(self) -> None:
         """For OBJ and PLY, in which every side file but the material library is a texture."""

@@ -255,3 +255,10 @@ def test_real_files(samples):
     assert load_mesh(samples / "vertex_colours_binary.ply").colors.std() > 0.1
     for name in ("node_transforms.glb", "machined_part.STL"):
         assert load_mesh(samples / name).bounds == pytest.approx(trimesh.load_scene(samples / name).bounds, abs=1e-5)
+
+
+def test_a_material_that_the_library_lacks_is_named(tmp_path):
+    (tmp_path / "a.obj").write_text(OBJ)
+    (tmp_path / "a.mtl").write_text("newmtl varnish\nKd 1 0 0\n")
+    with pytest.raises(InputError, match=r"'paint'.*a\.mtl"):
+        load_mesh(tmp_path / "a.obj")
