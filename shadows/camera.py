@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-Box = tuple[int, int, int, int]  # left, top, right, bottom, in pixels
+Box = tuple[int, int, int, int]  # left, top, right, bottom, in pixels; right and bottom are excluded
 
 
 @dataclass(frozen=True)

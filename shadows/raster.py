@@ -15,11 +15,12 @@ from shadows.errors import InputError
 from shadows.kernels_torch import barycentric
 from shadows.mesh import Material, Mesh
 from shadows.shadow_map import kernels_for
+from shadows.srgb import to_linear
 from shadows.triangles import Triangles
 
 SAMPLES_AT_ONCE = 1 << 20
 _CODES = np.arange(256, dtype=np.float32) / 255
-_SRGB_TO_LINEAR = np.where(_CODES <= 0.04045, _CODES / 12.92, ((_CODES + 0.055) / 1.055) ** 2.4)
+_SRGB_TO_LINEAR = to_linear(_CODES)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,9 @@ from functools import partial
 import cv2
 import numpy as np
 
+from shadows.camera import Box
 from spotlight.color import to_linear, to_srgb
 from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type, strips
-
-Box = tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are excluded
-
-_LINEAR_OF_BYTE = to_linear(np.arange(256, dtype=np.uint8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +84,7 @@ class Picture:
         quick = not self.patches and not self.space.hdr
         bands = []
         for rows in strips(self.height, self.width):
-            if not quick:
-                band = self.linear((0, rows.start, self.width, rows.stop))
-            elif self.pixels.dtype == np.uint8:
-                band = cv2.LUT(np.ascontiguousarray(self.pixels[rows]), _LINEAR_OF_BYTE)
-            else:
-                band = to_linear(self.pixels[rows])
+            band = to_linear(self.pixels[rows]) if quick else self.linear((0, rows.start, self.width, rows.stop))
             if self.alpha is not None:
                 weight = self.alpha[rows, :, None] + np.float32(1e-5)
                 band = np.concatenate([band * weight, weight], axis=2)
