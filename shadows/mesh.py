@@ -74,7 +74,7 @@ class Mesh:
     @property
     def bounds(self) -> np.ndarray:
         """(2, 3): the lowest and the highest corner."""
-        return np.stack([self.vertices.min(0), self.vertices.max(0)])
+        return np.array([(column.min(), column.max()) for column in self.vertices.T]).T  # min(0) is far slower
 
     def transformed(self, matrix: np.ndarray) -> Mesh:
         """The mesh under a 4×4 affine transform."""

@@ -12,9 +12,9 @@ from torch import Tensor
 
 from shadows.camera import Camera
 from shadows.errors import InputError
-from shadows.kernels_torch import barycentric
+from shadows.kernels import kernels_for
+from shadows.kernels.any_device import barycentric
 from shadows.mesh import Material, Mesh
-from shadows.shadow_map import kernels_for
 from shadows.srgb import to_linear
 from shadows.triangles import Triangles
 

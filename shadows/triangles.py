@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -31,10 +32,16 @@ class Triangles:
         stencil_of[cut] = range(len(cut))
         stencils = np.stack([_stencil(mesh.materials[index]) for index in cut]) if cut else np.ones((1, 1, 1), bool)
         center = mesh.bounds.mean(0)
+        offsets = mesh.vertices - center
         arrays = (mesh.vertices, mesh.faces, mesh.uv, stencil_of[mesh.face_materials], stencils)
         vertices, faces, uv, face_stencils, holes = (torch.as_tensor(array, device=device) for array in arrays)
-        radius = float(np.linalg.norm(mesh.vertices - center, axis=1).max())
+        radius = float(np.einsum("ij,ij->i", offsets, offsets).max()) ** 0.5
         return cls(vertices, faces, uv, face_stencils, holes, tuple(center.tolist()), radius)
+
+    @cached_property
+    def coordinates(self) -> Tensor:
+        """(3, V): the vertices by columns, which project several times faster."""
+        return self.vertices.T.contiguous()
 
 
 def _stencil(material: Material) -> np.ndarray:

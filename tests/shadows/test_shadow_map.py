@@ -17,10 +17,8 @@ from shadows import (
     Triangles,
     cast_shadow,
     ground_depth,
-    kernels_cpu,
-    kernels_torch,
+    kernels,
     rasterize,
-    shadow_map,
 )
 from shadows.pixel_height import pixel_height_caster, pixel_height_of
 from shadows.primitives import box, placed, sheet, sphere
@@ -136,10 +134,11 @@ def test_light_passes_through_an_alpha_cut_out():
 def test_the_torch_kernels_match_the_compiled_ones(device, monkeypatch):
     mesh = placed(Mesh.join([random_object(np.random.default_rng(7)), lattice()]), SPOT)
     light, floor = Light(60, 45, 5), Receiver.from_depth(ground_depth(CAMERA, -GROUND), CAMERA, device=device)
-    assert shadow_map.kernels_for(torch.device("cpu")) is kernels_cpu
+    assert kernels.kernels_for(torch.device("cpu")) is kernels.COMPILED
     expected, drawn = cast_shadow(mesh, FLOOR, light), rasterize(mesh, CAMERA)
-    monkeypatch.setattr("shadows.shadow_map.kernels_for", lambda device: kernels_torch)
-    monkeypatch.setattr("shadows.raster.kernels_for", lambda device: kernels_torch)
+    monkeypatch.setattr(kernels, "COMPILED", kernels.TWINS)
+    monkeypatch.setattr(kernels.any_device, "FRAGMENTS_AT_ONCE", 1 << 18)
+    monkeypatch.setattr(kernels.any_device, "LOOK_UPS_AT_ONCE", 1 << 18)
     assert (cast_shadow(mesh, floor, light).cpu() - expected).abs()[expected > 0].mean() < 1e-3
     twin = rasterize(mesh, CAMERA, device=device)
     assert (twin.coverage.cpu() - drawn.coverage).abs().mean() < 1e-4
