@@ -15,7 +15,7 @@ from shadows.files import PathLike
 from shadows.mesh import Mesh
 from spotlight.backbones.backbone import Backbone, Guide, Relit, SceneRelighter
 from spotlight.backbones.registry import CropRenderer, Loader, choose_backbone
-from spotlight.composite import composite
+from spotlight.composite.relit_patch import RelitPatch
 from spotlight.estimators.intrinsics import Intrinsics
 from spotlight.io import Source, read_picture
 from spotlight.lighting.drawn import read_drawing
@@ -156,7 +156,7 @@ class _Method:
                     relits = tuple(islice(stream, len(guides)))
                 for guide in guides:
                     guide.release()
-                picture = composite(scene, relits, lighting.weights)
+                picture = RelitPatch(scene, relits, lighting.weights).picture()
                 yield Result(picture, scene, settings, guides, relits, lighting.confidence)
 
     def _guides(self, scene: Scene, lighting: Lighting) -> tuple[Guide, ...]:

@@ -1,38 +1,17 @@
 """Small operations on NumPy pictures and maps, (H, W) or (H, W, C) in float32."""
 
-import math
-
 import cv2
 import numpy as np
 import torch
 
-from shadows.camera import Box
+from spotlight.boxes import Box, size_of
 from spotlight.filters import apply_fit, local_fit
 from spotlight.io.picture import resized
 
 
-def size_of(box: Box) -> tuple[int, int]:
-    return box[2] - box[0], box[3] - box[1]
-
-
-def fitted(width: int, height: int, pixels: float) -> tuple[int, int]:
-    """The size, shrunk if need be to about so many pixels."""
-    scale = min(math.sqrt(pixels / (width * height)), 1)
-    return max(round(width * scale), 1), max(round(height * scale), 1)
-
-
 def bounding_box(marked: np.ndarray) -> Box:
-    x, y, width, height = cv2.boundingRect(marked.astype(np.uint8))
+    x, y, width, height = cv2.boundingRect(marked.view(np.uint8))
     return x, y, x + width, y + height
-
-
-def grown(box: Box, margin: int, width: int, height: int) -> Box:
-    return max(box[0] - margin, 0), max(box[1] - margin, 0), min(box[2] + margin, width), min(box[3] + margin, height)
-
-
-def slices(box: Box, within: Box = (0, 0, 0, 0)) -> tuple[slice, slice]:
-    """Where `box` lies in an array that covers `within`."""
-    return np.s_[box[1] - within[1] : box[3] - within[1], box[0] - within[0] : box[2] - within[0]]
 
 
 def reframed(values: np.ndarray, covers: Box, box: Box, size: tuple[int, int], extend: bool = True) -> np.ndarray:
@@ -78,10 +57,7 @@ def along_edges(
     """`values` at the size of the (H, W, G) `guide`, with their edges moved onto the guide's."""
     height, width = values.shape[:2]
     weights = np.ones((height, width), np.float32) if weights is None else weights
-    targets, coarse, trust = (
-        torch.from_numpy(np.atleast_3d(array).transpose(2, 0, 1).copy())
-        for array in (values, resized(guide, width, height), weights)
-    )
+    targets, coarse, trust = map(as_planes, (values, resized(guide, width, height), weights))
     fit = local_fit(targets, coarse, trust, radius, stiffness).numpy()
     guides = torch.from_numpy(np.atleast_3d(guide)).permute(2, 0, 1)
     channels = [
@@ -99,3 +75,13 @@ def smoothstep(values: np.ndarray, zero: float, one: float) -> np.ndarray:
     """0 at `zero`, rising or falling smoothly to 1 at `one`."""
     along = np.clip((values - float(zero)) / float(one - zero), 0, 1)
     return along * along * (3 - 2 * along)
+
+
+def as_array(planes: torch.Tensor) -> np.ndarray:
+    """(C, h, w) to (h, w, C)."""
+    return cv2.merge(list(planes.contiguous().cpu().numpy()))
+
+
+def as_planes(values: np.ndarray) -> torch.Tensor:
+    """(h, w) or (h, w, C) to (C, h, w)."""
+    return torch.from_numpy(np.ascontiguousarray(np.atleast_3d(values).transpose(2, 0, 1), np.float32))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,9 +13,10 @@ import torch
 from shadows.camera import Box
 from shadows.light import Light
 from spotlight.backbones.backbone import Guide, Relit
-from spotlight.composite import as_array, background_ratio, mixed, object_color, shadow_opacity
+from spotlight.boxes import fitted, slices
+from spotlight.composite.relit_patch import RelitPatch, mixed, shadow_opacity
 from spotlight.io import Picture, encode_picture, write_layers, write_picture
-from spotlight.planes import fitted, reframed, slices
+from spotlight.planes import as_array, as_planes, reframed
 from spotlight.scene import Scene
 from spotlight.settings import Settings
 
@@ -84,11 +85,11 @@ class Result:
     def layers(self) -> dict[str, np.ndarray]:
         """Linear layers, not premultiplied: result = background × shadow_multiply × (1 − α) + object × α."""
         scene, subject, weights = self.scene, self.scene.subject, self.weights
-        box, ratio = background_ratio(scene, self.relits, weights)
-        color = object_color(scene, self.relits, weights)
+        patch, background = RelitPatch(replace(scene, transparent=False), self.relits, weights), scene.background
+        color = patch.color(subject.box)
         shading = mixed([relit.shading for relit in self.relits], weights)
         multiply = np.ones((*self.mask.shape, 3), np.float32)
-        multiply[slices(box)] = ratio
+        multiply[slices(patch.box)] = patch.ratio(patch.box, background.linear(patch.box))
         surface, layout, mask = subject.surface, scene.layout, self.mask[..., None]
 
         def over(own: torch.Tensor, behind: np.ndarray) -> np.ndarray:
@@ -100,10 +101,10 @@ class Result:
 
         return {
             "result": with_alpha(self.picture),
-            "background": with_alpha(scene.background),
+            "background": with_alpha(background),
             "object": np.dstack([self._whole(color, subject.box) * (mask > 0), mask]),
             "shadow_multiply": multiply,
-            "shadow": np.dstack([np.zeros_like(multiply), shadow_opacity(multiply, linear=True)]),
+            "shadow": np.dstack([np.zeros_like(multiply), shadow_opacity(as_planes(multiply), linear=True)[0]]),
             "mask": self.mask,
             "albedo": self._whole(subject.albedo, subject.box) * (mask > 0),
             "shading": self._whole(as_array(shading), subject.box) * (mask > 0),

@@ -14,9 +14,9 @@ from torch import Tensor
 from shadows.camera import Box
 from shadows.receiver import unit
 from spotlight.backbones.backbone import Guide
-from spotlight.composite import as_planes
+from spotlight.boxes import grown, size_of, slices
 from spotlight.frame import Frame, Maps
-from spotlight.planes import filled, grown, reframed, size_of, slices
+from spotlight.planes import as_planes, filled, reframed
 from spotlight.scene import Scene
 
 SIDE = 512  # the size that the models were trained at

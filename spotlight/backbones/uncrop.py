@@ -9,9 +9,9 @@ from shadows.light import Light
 from spotlight.backbones.backbone import Guide, Relit
 from spotlight.backbones.builtin.formula import shadow_ratio
 from spotlight.backbones.crop import Crop
+from spotlight.boxes import size_of
 from spotlight.color import LUMA
-from spotlight.composite import as_array, as_planes
-from spotlight.planes import blurred, distance_from, filled, reframed, size_of, smoothstep
+from spotlight.planes import as_array, as_planes, blurred, distance_from, filled, reframed, smoothstep
 from spotlight.reflectance import key_intensity
 
 SMOOTHING = 1.5  # pixels of the crop: the VAE redraws finer detail, which would fight the object's own

@@ -6,8 +6,9 @@ import numpy as np
 
 from shadows.camera import Camera
 from shadows.receiver import FAR, ground_depth, normals_from_points, unit
+from spotlight.boxes import fitted
 from spotlight.io.picture import resized
-from spotlight.planes import blurred, distance_from, filled, fitted, smoothstep
+from spotlight.planes import blurred, distance_from, filled, smoothstep
 from spotlight.scene import Layout
 
 Fractions = tuple[float, float]

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from spotlight.boxes import fitted, grown, size_of, slices
 from spotlight.color import to_srgb
 from spotlight.io import Picture
 from spotlight.io.picture import resized
-from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled, fitted, grown, size_of, slices
+from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled
 
 MATTING_PIXELS = 1e6
 

@@ -4,25 +4,14 @@ import cv2
 import numpy as np
 import torch
 
+from spotlight.boxes import fitted, grown, size_of, slices
 from spotlight.color import to_linear, to_srgb
 from spotlight.estimators.shadow_ghost import ghost_of_shadow
 from spotlight.io import Picture
 from spotlight.io.picture import resized
 from spotlight.networks.old_shadow import CELLS, OldShadowNet, shadow_window, windowed
 from spotlight.networks.weights import trained
-from spotlight.planes import (
-    along_edges,
-    blurred,
-    bounding_box,
-    distance_from,
-    filled,
-    fitted,
-    grown,
-    reframed,
-    size_of,
-    slices,
-    smoothstep,
-)
+from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled, reframed, smoothstep
 from spotlight.preparation.cutout import Cutout
 
 OUTLINE_PIXELS = 2e6

@@ -8,13 +8,14 @@ import torch
 
 from shadows.camera import Box, Camera
 from shadows.errors import InputError
+from spotlight.boxes import grown, size_of, slices
 from spotlight.color import to_srgb
 from spotlight.estimators.ground import support_plane
 from spotlight.estimators.hub import pretrained
 from spotlight.estimators.matting import soft_edged
 from spotlight.io import Picture
 from spotlight.io.picture import resized
-from spotlight.planes import blurred, bounding_box, distance_from, grown, reframed, size_of, slices
+from spotlight.planes import blurred, bounding_box, distance_from, reframed
 from spotlight.runtime import fast_precision
 
 MODEL = "facebook/sam2.1-hiera-tiny"

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from spotlight.boxes import fitted
 from spotlight.io.picture import resized
-from spotlight.planes import blurred, distance_from, filled, fitted, smoothstep
+from spotlight.planes import blurred, distance_from, filled, smoothstep
 
 REPAIR_PIXELS = 4e5
 BANDS = 6

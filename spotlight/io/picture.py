@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import partial
+from typing import Protocol
 
 import cv2
 import numpy as np
 
-from shadows.camera import Box
-from spotlight.color import to_linear, to_srgb
-from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type, strips
+from spotlight.boxes import Box, overlap, size_of, slices
+from spotlight.io.bands import each_band, in_bands
+from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type
+
+
+class Patch(Protocol):
+    """An edit, which is painted whenever pixels are asked for."""
+
+    @property
+    def box(self) -> Box: ...
+
+    def paint(self, part: Box, linear: np.ndarray, changed: np.ndarray, covers: Box) -> None:
+        """Edits `part` of its box in two contiguous arrays that cover more: the colours, and which have changed."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Patch:
+class _Pasted:
     box: Box
     linear: np.ndarray  # (h, w, 3) float32
     changed: np.ndarray  # (h, w) bool
+
+    def paint(self, part: Box, linear: np.ndarray, changed: np.ndarray, covers: Box) -> None:
+        own, target = slices(part, self.box), slices(part, covers)
+        cv2.copyTo(self.linear[own], self.changed[own].view(np.uint8), linear[target])
+        changed[target] |= self.changed[own]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +45,13 @@ class Picture:
     fov: float | None  # horizontal, in degrees, from EXIF
     file_space: ColorSpace = field(repr=False)  # what files are written in, where their format allows
     file_bits: int
-    patches: tuple[_Patch, ...] = field(default=(), repr=False)
+    patches: tuple[Patch, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         self.pixels.flags.writeable = False
         if self.alpha is not None:
             self.alpha.flags.writeable = False
-            if self.alpha.min() >= 1:
+            if self.alpha[0].min() >= 1 and self.alpha.min() >= 1:  # the first row mostly tells
                 object.__setattr__(self, "alpha", None)
 
     @classmethod
@@ -48,6 +62,12 @@ class Picture:
         if like is None:
             return cls(pixels, LINEAR, alpha, None, SRGB, 8)
         return cls(pixels, LINEAR, alpha, like.fov, like.file_space, like.file_bits)
+
+    def blank(self, width: int, height: int, color: np.ndarray | None) -> Picture:
+        """A picture of one linear colour, or a transparent one, that is saved as this one is. It takes no memory."""
+        row = np.full((width, 3), 0 if color is None else color, np.float32)
+        alpha = np.zeros((height, width), np.float32) if color is None else None
+        return replace(self, pixels=np.broadcast_to(row, (height, width, 3)), space=LINEAR, alpha=alpha, patches=())
 
     @property
     def height(self) -> int:
@@ -65,80 +85,92 @@ class Picture:
     def linear(self, box: Box | None = None) -> np.ndarray:
         """A new float32 HWC array with sRGB primaries, not premultiplied. Wide-gamut colours lie outside [0, 1]."""
         left, top, right, bottom = self._checked(box or (0, 0, self.width, self.height))
-        linear = self.space.decode(self.pixels[top:bottom, left:right])
-        for patch in self.patches:
-            x, y = patch.box[:2]
-            x0, y0, x1, y1 = max(left, x), max(top, y), min(right, patch.box[2]), min(bottom, patch.box[3])
-            if x0 < x1 and y0 < y1:
-                inside = np.s_[y0 - y : y1 - y, x0 - x : x1 - x]
-                target = linear[y0 - top : y1 - top, x0 - left : x1 - left]
-                cv2.copyTo(patch.linear[inside], patch.changed[inside].view(np.uint8), target)
-        return linear
+        return in_bands(
+            lambda rows: self._painted((left, top + rows.start, right, top + rows.stop))[0],
+            (bottom - top, right - left, 3),
+            np.float32,
+        )
 
-    def preview(self, width: int, height: int) -> np.ndarray:
+    def preview(self, width: int, height: int, box: Box | None = None) -> np.ndarray:
         """Linear RGB at another size, averaged by area and by alpha, so that hidden colours do not bleed in."""
-        if (width, height) == (self.width, self.height):
-            return self.linear()
-        # Averaging under the sRGB curve and applying the profile afterwards is many times faster, and the same
-        # wherever the picture is smooth.
-        quick = not self.patches and not self.space.hdr
-        bands = []
-        for rows in strips(self.height, self.width):
-            band = to_linear(self.pixels[rows]) if quick else self.linear((0, rows.start, self.width, rows.stop))
+        left, top, right, bottom = box = self._checked(box or (0, 0, self.width, self.height))
+        if (width, height) == size_of(box):
+            return self.linear(box)
+        narrow = np.empty((bottom - top, width, 3 if self.alpha is None else 4), np.float32)
+
+        def narrowed(rows: slice) -> None:
+            band = left, top + rows.start, right, top + rows.stop
+            linear = self._painted(band)[0]
             if self.alpha is not None:
-                weight = self.alpha[rows, :, None] + np.float32(1e-5)
-                band = np.concatenate([band * weight, weight], axis=2)
-            bands.append(resized(band, width, len(band)))
-        small = resized(np.concatenate(bands), width, height)
-        if self.alpha is not None:
-            small = small[..., :3] / small[..., 3:]
-        return self.space.decode(to_srgb(small)) if quick and self.space.managed else small
+                weight = cv2.cvtColor(self.alpha[slices(band)] + np.float32(1e-5), cv2.COLOR_GRAY2RGB)
+                linear = cv2.merge([cv2.multiply(linear, weight), weight[..., 0]])
+            narrow[rows] = resized(linear, width, len(linear))
+
+        each_band(narrowed, bottom - top, right - left)
+        small = resized(narrow, width, height)
+        return small if self.alpha is None else small[..., :3] / small[..., 3:]
 
     def srgb(self) -> np.ndarray:
         """A new float32 HWC sRGB array, RGBA if there is alpha. Within [0, 1], except that HDR may pass 1."""
-        rgb = self.encoded(SRGB, np.float32)
-        if self.is_hdr:
-            np.maximum(rgb, 0, out=rgb)
-        elif self.space.managed or self.space.hdr:
-            rgb.clip(0, 1, out=rgb)
-        else:
-            for patch in self.patches:
-                region = rgb[_slices(patch.box)]
-                np.copyto(region, region.clip(0, 1), where=patch.changed[..., None])
-        return rgb if self.alpha is None else np.dstack([rgb, self.alpha])
+        return self.encoded(SRGB, np.float32, (0, np.inf if self.is_hdr else 1))
 
-    def encoded(self, space: ColorSpace, dtype: np.dtype | type) -> np.ndarray:
-        """A new RGB array in any space. In the picture's own, unchanged pixels keep their values."""
+    def encoded(
+        self, space: ColorSpace, dtype: np.dtype | type, limits: tuple[float, float] | None = None
+    ) -> np.ndarray:
+        """A new array in any space, RGBA if there is alpha. Colours that are converted are clipped to `limits`."""
+
+        def band(rows: slice) -> np.ndarray:
+            rgb = self.encoded_rows(rows, space, dtype, limits)
+            return rgb if self.alpha is None else cv2.merge([rgb, as_type(self.alpha[rows], dtype)])
+
+        return in_bands(band, (self.height, self.width, 3 if self.alpha is None else 4), dtype)
+
+    def encoded_rows(
+        self, rows: slice, space: ColorSpace, dtype: np.dtype | type, limits: tuple[float, float] | None = None
+    ) -> np.ndarray:
+        """RGB, which may be a view. In the picture's own space, unchanged pixels keep their values."""
         same = space == self.space or not (space.managed or self.space.managed or space.hdr != self.space.hdr)
-        rgb = np.empty((self.height, self.width, 3), dtype)
-        for rows in strips(self.height, self.width):
-            rgb[rows] = as_type(
-                self.pixels[rows] if same else space.encode(self.space.decode(self.pixels[rows])), dtype
-            )
-
-        def encode(patch: _Patch, rows: slice) -> None:
-            coded = as_type(space.encode(patch.linear[rows]), dtype)
-            cv2.copyTo(coded, patch.changed[rows].view(np.uint8), rgb[_slices(patch.box)][rows])
-
-        with ThreadPoolExecutor(max(cv2.getNumThreads(), 1)) as pool:
-            for patch in self.patches:
-                list(pool.map(partial(encode, patch), strips(*patch.changed.shape)))
-        return rgb
+        band = 0, rows.start, self.width, rows.stop
+        if same:
+            stored = as_type(self.pixels[rows], dtype)
+            touched = [box for patch in self.patches if (box := overlap(patch.box, band))]
+            if not touched:
+                return stored
+            band = min(box[0] for box in touched), rows.start, max(box[2] for box in touched), rows.stop
+            stored = np.require(stored, requirements="CW")  # a copy, unless converting it made one
+        else:
+            stored = np.empty((rows.stop - rows.start, self.width, 3), dtype)
+        linear, changed = self._painted(band)
+        if limits:
+            linear.clip(*limits, out=linear)
+        space.encode_into(stored, band[0], linear, changed if same else np.ones_like(changed))
+        return stored
 
     def patched(
         self, box: Box, linear_rgb: np.ndarray, changed: np.ndarray, alpha: np.ndarray | None = None
     ) -> Picture:
         """The picture with new colour, and optionally alpha, where `changed` is true. All three have the box's size."""
-        left, top, right, bottom = self._checked(box)
-        patch = _Patch(box, np.array(linear_rgb, np.float32, order="C"), np.array(changed, bool))
-        size = (bottom - top, right - left)
-        if patch.linear.shape != (*size, 3) or patch.changed.shape != size:
+        patch = _Pasted(self._checked(box), np.array(linear_rgb, np.float32, order="C"), np.array(changed, bool))
+        if patch.linear.shape != (*size_of(box)[::-1], 3) or patch.changed.shape != size_of(box)[::-1]:
             raise ValueError(f"A patch of {patch.linear.shape} and {patch.changed.shape} does not fill the box {box}.")
         full_alpha = self.alpha
         if alpha is not None:
             full_alpha = np.ones((self.height, self.width), np.float32) if self.alpha is None else self.alpha.copy()
-            np.copyto(full_alpha[_slices(box)], np.clip(alpha, 0, 1), where=patch.changed)
-        return replace(self, alpha=full_alpha, patches=(*self.patches, patch))
+            np.copyto(full_alpha[slices(box)], np.clip(alpha, 0, 1), where=patch.changed)
+        return self.with_patch(patch, full_alpha)
+
+    def with_patch(self, patch: Patch, alpha: np.ndarray | None) -> Picture:
+        """`alpha` is the whole new picture's."""
+        return replace(self, alpha=alpha, patches=(*self.patches, patch))
+
+    def _painted(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """The linear colours in a box, and which of them a patch changed."""
+        linear = self.space.decode(self.pixels[slices(box)])
+        changed = np.zeros(linear.shape[:2], bool)
+        for patch in self.patches:
+            if part := overlap(patch.box, box):
+                patch.paint(part, linear, changed, box)
+        return linear, changed
 
     def _checked(self, box: Box) -> Box:
         left, top, right, bottom = box
@@ -155,7 +187,3 @@ def resized(values: np.ndarray, width: int, height: int) -> np.ndarray:
         return np.dstack([resized(values[..., :4], width, height), resized(values[..., 4:], width, height)])
     shrinking = width <= values.shape[1] and height <= values.shape[0]
     return cv2.resize(values, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
-
-
-def _slices(box: Box) -> tuple[slice, slice]:
-    return slice(box[1], box[3]), slice(box[0], box[2])

@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+import cv2
 import imagecodecs
 import numpy as np
 
 from spotlight.color import to_linear, to_srgb
+from spotlight.io.bands import in_bands
+from spotlight.io.curves import Curve
 
 # x and y of red, green, blue and white
 REC709 = (0.64, 0.33, 0.30, 0.60, 0.15, 0.06, 0.3127, 0.3290)
@@ -27,7 +30,8 @@ def as_type(values: np.ndarray, dtype: np.dtype | type) -> np.ndarray:
     if values.dtype.kind == "u":
         values = values / np.float32(np.iinfo(values.dtype).max)
     if target.kind == "u":
-        return np.rint(values.astype(np.float32, copy=False).clip(0, 1) * np.iinfo(target).max).astype(target)
+        scaled = values.astype(np.float32, copy=False).clip(0, 1)
+        return np.rint(np.multiply(scaled, np.iinfo(target).max, out=scaled), out=scaled).astype(target)
     if target == np.float16:
         values = values.clip(-65504, 65504)
     return values.astype(target, copy=False)
@@ -42,15 +46,32 @@ class ColorSpace:
 
     def decode(self, stored: np.ndarray) -> np.ndarray:
         """A new float32 linear array. Colours outside the sRGB gamut fall outside [0, 1]."""
-        if self.icc and self.managed:
-            return _transform(as_type(stored, np.float32), self.icc, profile(REC709, 1.0))
-        return stored.astype(np.float32) if self.hdr else to_linear(stored)
+        if not (self.icc and self.managed):
+            return stored.astype(np.float32, order="C") if self.hdr else to_linear(stored)
+        model = _matrix_model(self.icc)
+        if model and stored.dtype.kind == "u":
+            return cv2.transform(model.curve.decode(stored), model.to_srgb)
+        if model and model.is_linear:
+            return cv2.transform(stored.astype(np.float32, copy=False), model.to_srgb)
+        return _transform(as_type(stored, np.float32), self.icc, profile(REC709, 1.0))
 
     def encode(self, linear: np.ndarray) -> np.ndarray:
         """Float32 stored values."""
-        if self.icc and self.managed:
-            return _transform(linear, profile(REC709, 1.0), self.icc)
-        return linear if self.hdr else to_srgb(linear)
+        if not (self.icc and self.managed):
+            return linear if self.hdr else to_srgb(linear)
+        if (model := _matrix_model(self.icc)) and model.is_linear:
+            return cv2.transform(linear, model.from_srgb)
+        return _transform(linear, profile(REC709, 1.0), self.icc)
+
+    def encode_into(self, stored: np.ndarray, left: int, linear: np.ndarray, changed: np.ndarray) -> None:
+        """Where `changed`, writes `linear` into the contiguous `stored` of any type, from the column `left` on."""
+        if stored.dtype.kind == "u" and not self.managed:
+            _srgb_curve().encode_into(stored, left, linear, changed)
+        elif stored.dtype.kind == "u" and self.icc and (model := _matrix_model(self.icc)):
+            model.curve.encode_into(stored, left, cv2.transform(linear, model.from_srgb), changed)
+        else:
+            coded = as_type(self.encode(linear), stored.dtype)
+            cv2.copyTo(coded, changed.view(np.uint8), stored[:, left : left + linear.shape[1]])
 
     def for_floats(self) -> ColorSpace:
         """The space for a floating-point file, which programs expect to be linear."""
@@ -65,6 +86,35 @@ class ColorSpace:
 
 SRGB = ColorSpace()
 LINEAR = ColorSpace(hdr=True)
+
+
+@dataclass(frozen=True, eq=False)
+class _MatrixModel:
+    """One curve and a matrix, as Display P3, Adobe RGB and ProPhoto are. It is 20 times as fast as Little CMS."""
+
+    curve: Curve
+    is_linear: bool
+    to_srgb: np.ndarray
+    from_srgb: np.ndarray
+
+
+@lru_cache(maxsize=16)
+def _matrix_model(icc: bytes) -> _MatrixModel | None:
+    """Measured from Little CMS. None for a profile that is more than that."""
+    ramp = np.linspace(0, 1, 1 << 16, dtype=np.float32)
+    greys, primaries, probe = (
+        _transform(values, icc, profile(REC709, 1.0))[0]
+        for values in (ramp[None, :, None].repeat(3, 2), np.eye(3)[None], _PROBE)
+    )
+    light = greys[:, 1] / primaries[:, 1].sum()
+    if np.abs(np.interp(_PROBE[0], ramp, light) @ primaries - probe).max() > 2e-5 or np.diff(light).min() < -1e-6:
+        return None
+    return _MatrixModel(Curve(light), np.allclose(light, ramp, atol=1e-6), primaries.T, np.linalg.inv(primaries.T))
+
+
+@cache
+def _srgb_curve() -> Curve:
+    return Curve(to_linear(np.arange(1 << 16, dtype=np.uint16)))
 
 
 @lru_cache(maxsize=32)
@@ -127,12 +177,12 @@ def unmanaged_rgb(pixels: np.ndarray) -> np.ndarray:
 
 
 def _converted(pixels: np.ndarray, icc: bytes, model: str, space: ColorSpace) -> np.ndarray:
-    rgb = np.empty((*pixels.shape[:2], 3), pixels.dtype)
-    for rows in strips(*pixels.shape[:2]):
+    def converted(rows: slice) -> np.ndarray:
         # Little CMS counts floating-point ink in per cent.
         values = as_type(pixels[rows], np.float32) * (100 if model == "cmyk" else 1)
-        rgb[rows] = as_type(space.encode(_transform(values, icc, profile(REC709, 1.0), model)), rgb.dtype)
-    return rgb
+        return as_type(space.encode(_transform(values, icc, profile(REC709, 1.0), model)), pixels.dtype)
+
+    return in_bands(converted, (*pixels.shape[:2], 3), pixels.dtype)
 
 
 def _transform(values: np.ndarray, source: bytes, target: bytes, model: str = "rgb") -> np.ndarray:
@@ -149,9 +199,3 @@ def _transform(values: np.ndarray, source: bytes, target: bytes, model: str = "r
         intent=imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
         flags=imagecodecs.CMS.FLAGS.BLACKPOINTCOMPENSATION if model == "cmyk" else 0,
     )
-
-
-def strips(height: int, width: int) -> list[slice]:
-    """Bands that fit in cache, so that a huge picture is never held as floats all at once."""
-    step = max(1, 2**18 // width)
-    return [slice(top, min(top + step, height)) for top in range(0, height, step)]

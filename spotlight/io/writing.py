@@ -7,6 +7,7 @@ import struct
 import zlib
 from pathlib import Path
 
+import cv2
 import imagecodecs
 import numpy as np
 import tifffile
@@ -14,10 +15,11 @@ from PIL import Image
 
 from shadows.errors import InputError
 from shadows.files import PathLike
+from spotlight.io.bands import in_bands
 from spotlight.io.destination import atomic_write, check_writable
 from spotlight.io.exr import encode_exr
 from spotlight.io.picture import Picture
-from spotlight.io.spaces import LINEAR, ColorSpace, as_type, strips
+from spotlight.io.spaces import LINEAR, ColorSpace, as_type
 
 _BITS = {
     ".png": (8, 16),
@@ -54,20 +56,19 @@ def encode_picture(picture: Picture, suffix: str, *, bits: int | None = None) ->
         return _exr(picture, bits or (picture.file_bits if picture.is_hdr else 2 * picture.file_bits))
     bits = bits or min(32 if picture.is_hdr else picture.file_bits, _BITS[suffix][-1])
     space = picture.file_space.for_floats() if bits == 32 else picture.file_space.for_integers()
-    dtype = {8: np.uint8, 16: np.uint16, 32: np.float32}[bits]
-    samples = picture.encoded(space, dtype)
     if suffix in (".jpg", ".jpeg"):
-        return _through_pillow(_over_white(samples, picture.alpha), space, format="JPEG", quality=95, subsampling=0)
-    if picture.alpha is not None:
-        samples = np.dstack([samples, as_type(picture.alpha, dtype)])
+        return _jpeg(picture, space)
+    samples = picture.encoded(space, {8: np.uint8, 16: np.uint16, 32: np.float32}[bits])
     if suffix == ".webp":
-        return _through_pillow(samples, space, format="WEBP", lossless=True, exact=True, quality=25, method=1)
+        image = Image.fromarray(samples)
+        return _through_pillow(image, space, format="WEBP", lossless=True, exact=True, quality=25, method=1)
     return encode_png(samples, space.icc) if suffix == ".png" else _tiff(samples, space)
 
 
 def encode_png(samples: np.ndarray, icc: bytes | None = None) -> bytes:
     """Grey, RGB or RGBA, uint8 or uint16."""
-    png = bytes(imagecodecs.png_encode(np.ascontiguousarray(samples), level=3))
+    # Trying every filter on each row, at a higher level, takes twice as long for 7 % less.
+    png = bytes(imagecodecs.png_encode(np.ascontiguousarray(samples), level=2, filter=imagecodecs.PNG.FILTER.PAETH))
     if not icc:
         return png
     # The encoder takes no profile, so its chunk goes in after the signature and the header chunk.
@@ -84,17 +85,22 @@ def _check_format(suffix: str, bits: int | None, size: tuple[int, int] | None, l
         raise InputError(f"{label} cannot hold a side of over {_LONGEST_SIDE[suffix]:,} pixels. Use PNG or TIFF.")
 
 
-def _over_white(samples: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
-    """Blends the coded values in place, as a browser does when it shows the PNG on a white page."""
-    if alpha is not None:
-        for rows in strips(*alpha.shape):
-            samples[rows] = np.rint(255 - (255 - samples[rows]) * alpha[rows, :, None])
-    return samples
+def _jpeg(picture: Picture, space: ColorSpace) -> bytes:
+    def band(rows: slice) -> np.ndarray:
+        rgb = picture.encoded_rows(rows, space, np.uint8)
+        if picture.alpha is not None:  # over white, in coded values, as a browser shows the PNG on a white page
+            rgb = ~cv2.multiply(~rgb, cv2.cvtColor(picture.alpha[rows], cv2.COLOR_GRAY2RGB), dtype=cv2.CV_8U)
+        return cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
+
+    # Pillow holds four bytes a pixel, and would copy any other layout.
+    padded = in_bands(band, (picture.height, picture.width, 4), np.uint8)
+    image = Image.frombuffer("RGBX", (picture.width, picture.height), padded.data, "raw", "RGBX", 0, 1)
+    return _through_pillow(image, space, format="JPEG", quality=95, subsampling=0)
 
 
-def _through_pillow(samples: np.ndarray, space: ColorSpace, format: str, **options: object) -> bytes:
+def _through_pillow(image: Image.Image, space: ColorSpace, format: str, **options: object) -> bytes:
     stream = io.BytesIO()
-    Image.fromarray(samples).save(stream, format, icc_profile=space.icc, **options)
+    image.save(stream, format, icc_profile=space.icc, **options)
     return stream.getvalue()
 
 
@@ -110,6 +116,7 @@ def _tiff(samples: np.ndarray, space: ColorSpace) -> bytes:
         predictor=samples.dtype.kind == "u",
         iccprofile=space.icc,
         metadata=None,
+        maxworkers=cv2.getNumThreads(),
     )
     return stream.getvalue()
 
@@ -118,7 +125,7 @@ def _exr(picture: Picture, bits: int) -> bytes:
     space = picture.file_space if picture.file_space.chromaticities else LINEAR
     planes = list(np.moveaxis(picture.encoded(space, np.float32), 2, 0))
     if picture.alpha is not None:
-        planes = [*(plane * picture.alpha for plane in planes), picture.alpha]
+        planes = [*(plane * picture.alpha for plane in planes[:3]), picture.alpha]
     dtype = np.float16 if bits == 16 else np.float32
     channels = {name: as_type(plane, dtype) for name, plane in zip("RGBA", planes, strict=False)}
     return encode_exr(channels, space.chromaticities)

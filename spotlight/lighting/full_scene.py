@@ -12,13 +12,13 @@ from shadows.light import MAX_SOFTNESS, Light
 from shadows.receiver import unit
 from shadows.shadow_map import ShadowMaps
 from spotlight.backbones.backbone import Guide, Relit
+from spotlight.boxes import fitted
 from spotlight.color import to_srgb
-from spotlight.composite import as_planes
 from spotlight.io.picture import resized
 from spotlight.lighting.match import light_chances
 from spotlight.lighting.room import FARTHEST, Room
 from spotlight.lighting.surfaces import calm_normals
-from spotlight.planes import along_edges, blurred, fitted, smoothstep
+from spotlight.planes import along_edges, as_planes, blurred, smoothstep
 from spotlight.reflectance import key_intensity
 from spotlight.scene import Scene
 

@@ -12,9 +12,10 @@ from shadows.camera import Camera
 from shadows.pixel_height import solid_between
 from shadows.receiver import unit
 from shadows.triangles import Triangles
+from spotlight.boxes import fitted
 from spotlight.io.picture import resized
 from spotlight.lighting.things import standing_out, with_feet
-from spotlight.planes import distance_from, filled, fitted
+from spotlight.planes import distance_from, filled
 from spotlight.scene import Scene
 
 PIXELS = 192 * 144

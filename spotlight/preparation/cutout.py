@@ -9,13 +9,14 @@ from PIL import ImageColor
 
 from shadows.camera import Box, Camera
 from shadows.errors import InputError
+from spotlight.boxes import grown, size_of, slices
 from spotlight.checks import checked_numbers
 from spotlight.color import to_linear
 from spotlight.estimators.ground import Fractions
 from spotlight.estimators.matting import own_colors, separated
 from spotlight.io import MAX_PIXELS, Picture
 from spotlight.io.picture import resized
-from spotlight.planes import bounding_box, filled, grown, size_of, slices
+from spotlight.planes import bounding_box, filled
 from spotlight.preparation.model import usual_size
 from spotlight.preparation.options import Numbers
 
@@ -78,9 +79,7 @@ def canvas(picture: Picture, pad: float, backdrop: str | Numbers | None) -> tupl
     shape = (picture.height + 2 * margin, picture.width + 2 * margin)
     if shape[0] * shape[1] > MAX_PIXELS:
         raise InputError(f"pad={pad:g} makes the picture {shape[1]}×{shape[0]}, over the limit of 200 MP. Lower it.")
-    color = np.zeros(3, np.float32) if backdrop is None else _color(backdrop)
-    alpha = np.zeros(shape, np.float32) if backdrop is None else None
-    return Picture.from_linear(np.broadcast_to(color, (*shape, 3)), alpha, like=picture), margin
+    return picture.blank(shape[1], shape[0], None if backdrop is None else _color(backdrop)), margin
 
 
 def _color(backdrop: str | Numbers) -> np.ndarray:

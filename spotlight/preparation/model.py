@@ -9,8 +9,8 @@ from shadows.mesh import Mesh
 from shadows.primitives import placed, standing
 from shadows.raster import rasterize
 from shadows.triangles import Triangles
+from spotlight.boxes import fitted, size_of
 from spotlight.estimators.ground import Fractions
-from spotlight.planes import fitted, size_of
 from spotlight.scene import Subject
 
 SURFACE_PIXELS = 1.2e6

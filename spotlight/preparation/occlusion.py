@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from shadows.errors import InputError
+from spotlight.boxes import fitted, size_of
 from spotlight.color import to_srgb
 from spotlight.io import Picture
-from spotlight.planes import along_edges, blurred, filled, fitted, reframed, size_of, smoothstep
+from spotlight.planes import along_edges, blurred, filled, reframed, smoothstep
 from spotlight.scene import Layout, Subject
 
 

@@ -16,6 +16,7 @@ from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.mesh import Mesh
 from shadows.model_files import MODEL_SUFFIXES, load_mesh
+from spotlight.boxes import fitted
 from spotlight.checks import checked_number
 from spotlight.estimators.depth import DEFAULT_MODEL
 from spotlight.estimators.ground import (
@@ -29,7 +30,6 @@ from spotlight.estimators.segmentation import find_object
 from spotlight.estimators.shape import estimate_shape
 from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
-from spotlight.planes import fitted
 from spotlight.preparation import model
 from spotlight.preparation.cutout import Cutout, canvas
 from spotlight.preparation.occlusion import behind_foreground

@@ -13,6 +13,7 @@ from shadows.pixel_height import depth_from_pixel_height
 from shadows.raster import Buffers
 from shadows.receiver import unit
 from shadows.triangles import Triangles
+from spotlight.boxes import fitted, grown, size_of, slices
 from spotlight.color import to_srgb
 from spotlight.estimators.illumination import own_irradiance
 from spotlight.estimators.intrinsics import Intrinsics
@@ -20,7 +21,7 @@ from spotlight.estimators.shape import Shape
 from spotlight.io import Picture
 from spotlight.io.picture import resized
 from spotlight.networks.shape import SIZE
-from spotlight.planes import along_edges, filled, fitted, grown, reframed, size_of, slices
+from spotlight.planes import along_edges, filled, reframed
 from spotlight.preparation.body import body, grounded_depth
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.old_light import delit, formula_shading, with_detail

@@ -6,9 +6,10 @@ import torch
 from shadows.camera import Box, Camera
 from shadows.receiver import Receiver, unit
 from spotlight.backbones.builtin.conditioning import latent_window
+from spotlight.boxes import fitted, size_of
 from spotlight.estimators.illumination import estimate_irradiance
 from spotlight.io import Picture
-from spotlight.planes import blurred, fitted, reframed, size_of, smoothstep
+from spotlight.planes import blurred, reframed, smoothstep
 from spotlight.scene import Layout, Stage, Subject
 
 STAGE_PIXELS = 1.5e6

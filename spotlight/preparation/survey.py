@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from shadows.camera import Camera
+from spotlight.boxes import fitted
 from spotlight.color import to_srgb
 from spotlight.estimators.depth import estimate_depth
 from spotlight.estimators.ground import (
@@ -21,7 +22,6 @@ from spotlight.estimators.ground import (
 from spotlight.estimators.shape import Shape
 from spotlight.io import Picture, Source, check_aspect, read_depth, read_normals, read_picture
 from spotlight.io.picture import resized
-from spotlight.planes import fitted
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.options import Placement
 from spotlight.scene import Layout

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from shadows.camera import Box
+from spotlight.boxes import fitted, size_of
 from spotlight.io import Picture
 from spotlight.io.picture import resized
-from spotlight.planes import fitted, size_of
 from spotlight.scene import Scene
 
 Maps = TypeVar("Maps")

@@ -9,7 +9,8 @@ from torch import Tensor
 from shadows.camera import Box
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
 from spotlight.backbones.builtin.formula import Surroundings
-from spotlight.planes import blurred, bounding_box, distance_from, fitted, reframed, size_of, slices, smoothstep
+from spotlight.boxes import fitted, size_of, slices
+from spotlight.planes import blurred, bounding_box, distance_from, reframed, smoothstep
 from spotlight.scene import Scene
 from spotlight.window import Window
 

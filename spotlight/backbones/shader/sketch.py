@@ -9,7 +9,8 @@ from torch import Tensor
 from shadows.camera import Box
 from shadows.receiver import Receiver
 from spotlight.backbones.builtin.conditioning import latent_window
-from spotlight.planes import fitted, size_of, smoothstep
+from spotlight.boxes import fitted, size_of
+from spotlight.planes import smoothstep
 from spotlight.scene import Scene
 
 OBJECT_PIXELS = 200**2

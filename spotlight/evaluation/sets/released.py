@@ -17,11 +17,12 @@ from shadows.light import Light
 from shadows.raster import Buffers
 from shadows.receiver import unit
 from shadows.triangles import Triangles
+from spotlight.boxes import grown, slices
 from spotlight.estimators.ground import layout_from_depth
 from spotlight.evaluation.case import Case, Task
 from spotlight.evaluation.sets.folders import read_display
 from spotlight.io import Picture, read_depth, read_normals, read_picture
-from spotlight.planes import bounding_box, distance_from, grown, slices
+from spotlight.planes import bounding_box, distance_from
 from spotlight.preparation.body import body
 from spotlight.preparation.solid import SELF_SHADOW_SLACK
 from spotlight.preparation.stage import build_stage

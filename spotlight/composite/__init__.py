@@ -1,0 +1,1 @@
+"""Compositing, in linear light and at full resolution. Only pixels that change are touched."""

@@ -1,0 +1,123 @@
+"""The relit object and its shadow, as a patch on the background. It is painted band by band, as it is saved or read."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spotlight.backbones.backbone import Relit
+from spotlight.boxes import Box, overlap, size_of, slices
+from spotlight.color import LUMA, to_linear, to_srgb
+from spotlight.composite import kernels
+from spotlight.composite.stretched import Stretched
+from spotlight.io import Picture
+from spotlight.io.bands import each_band
+from spotlight.planes import bounding_box
+from spotlight.scene import Scene
+
+KNEE = 0.88  # brighter values roll off toward white instead of clipping
+BRIGHTEST = 1e30
+
+Values = TypeVar("Values", np.ndarray, Tensor)
+
+
+def mixed(values: Sequence[Values], weights: Sequence[float]) -> Values:
+    """Several lights: the weighted mean of linear values. Where they agree, it is exactly that value."""
+    mean, total = values[0], sum(weights)
+    for value, weight in zip(values[1:], weights[1:], strict=True):
+        mean = mean + (value - values[0]) * (weight / total)
+    return mean
+
+
+def shadow_opacity(ratio: Tensor, linear: bool) -> Tensor:
+    """(1, h, w): the alpha of black that darkens as `ratio` does. Ordinary files are composited on coded values."""
+    remaining = torch.tensordot(ratio.new_tensor(LUMA[None]), ratio, 1).clamp_(0, 1)
+    return torch.where(remaining > 1 - 1e-6, 0, 1 - (remaining if linear else remaining ** (1 / 2.2)))
+
+
+class RelitPatch:
+    def __init__(self, scene: Scene, relits: Sequence[Relit], weights: Sequence[float]) -> None:
+        self.scene, self.weights = scene, weights
+        own, whole = scene.subject.box, (0, 0, scene.camera.width, scene.camera.height)
+        self._lights = [(Stretched(relit.shading, own), Stretched(relit.highlights, own)) for relit in relits]
+        self._scenes = [Stretched(relit.scene_ratio, whole) for relit in relits if relit.scene_ratio is not None]
+        ratios = [relit.ratio for relit in relits]
+        if scene.transparent:
+            ratios = [shadow_opacity(mixed(ratios, weights), scene.background.is_hdr)]
+        elif not self._scenes:
+            ratios = [mixed(ratios, weights)]
+        self._shadows = [Stretched(ratio, scene.stage.box) for ratio in ratios]
+        self.box = whole if self._scenes else self._changed_box(self._shadows[0].planes != (not scene.transparent))
+        self.alpha = None if scene.background.alpha is None else self._alpha(scene.background.alpha)
+
+    def picture(self) -> Picture:
+        return self.scene.background.with_patch(self, self.alpha)
+
+    def paint(self, part: Box, linear: np.ndarray, changed: np.ndarray, covers: Box) -> None:
+        scene = self.scene
+        if not scene.transparent:
+            ratio = self.ratio(part, linear[slices(part, covers)])
+            kernels.multiply(linear, changed, part[1] - covers[1], part[0] - covers[0], ratio)
+        if own := overlap(part, scene.subject.box):
+            color, share = self.color(own), scene.subject.alpha[slices(own, scene.subject.box)]
+            if self.alpha is not None:
+                share = np.minimum(share / np.maximum(self.alpha[slices(own)], 1e-6), 1)
+            if scene.transparent and not scene.background.is_hdr:  # the shadow's black is mixed in coded values
+                edge = np.nonzero((share > 0) & (share < 1))
+                color[edge], share[edge] = to_linear(to_srgb(color[edge]) * share[edge][:, None]), 1
+            kernels.lay_over(linear, changed, own[1] - covers[1], own[0] - covers[0], color, _contiguous(share))
+
+    def color(self, box: Box) -> np.ndarray:
+        """The object's, over part of its box. Each light is rolled off by itself, so they mix as their pictures do."""
+        subject, white = self.scene.subject, BRIGHTEST if self.scene.background.is_hdr else 1.0
+        # A model clips as in any renderer; a photographed product must keep its hue.
+        knee = KNEE if subject.estimated and white == 1 else white
+        albedo, colors = _contiguous(subject.albedo[slices(box, subject.box)]), []
+        for shading, highlights in self._lights:
+            colors.append(shading.over(box))
+            kernels.shade(albedo, colors[-1], highlights.over(box), knee, white)
+        return mixed(colors, self.weights)
+
+    def ratio(self, box: Box, background: np.ndarray) -> np.ndarray:
+        """What multiplies the linear `background` of a box."""
+        if not self._scenes:
+            return self._shadows[0].over(box)
+        ratios = [each.over(box) for each in self._scenes]
+        for ratio, shadow in zip(ratios, self._shadows, strict=True):
+            if not self.scene.background.is_hdr:
+                kernels.short_of_white(ratio, _contiguous(background))
+            if part := overlap(box, shadow.covers):
+                ratio[slices(part, box)] *= shadow.over(part)
+        return mixed(ratios, self.weights)
+
+    def _changed_box(self, changed: np.ndarray) -> Box:
+        """The box that holds the object and all that the (C, h, w) `changed` marks on the stage."""
+        stage, corners, marked = self.scene.stage.box, np.reshape(self.scene.subject.box, (2, 2)), changed.any(0)
+        if marked.any():
+            scale = np.divide(size_of(stage), marked.shape[::-1])
+            found = (np.reshape(bounding_box(marked), (2, 2)) + np.array([[-1], [1]])) * scale + stage[:2]
+            found = found.round().astype(int).clip(stage[:2], stage[2:])
+            corners = np.stack([np.minimum(corners[0], found[0]), np.maximum(corners[1], found[1])])
+        return tuple(corners.ravel().tolist())
+
+    def _alpha(self, behind: np.ndarray) -> np.ndarray:
+        (left, top, right, _), subject, transparent = self.box, self.scene.subject, self.scene.transparent
+        alpha = np.zeros(behind.shape, np.float32) if transparent else behind.copy()
+
+        def fill(rows: slice) -> None:
+            band = left, top + rows.start, right, top + rows.stop
+            if transparent:
+                alpha[slices(band)] = self._shadows[0].over(band)[..., 0]
+            if own := overlap(band, subject.box):
+                under = alpha[slices(own)]
+                under += subject.alpha[slices(own, subject.box)] * (1 - under)
+                under.clip(0, 1, out=under)
+
+        each_band(fill, *size_of(self.box)[::-1])
+        return alpha
+
+
+def _contiguous(values: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(values, np.float32)
