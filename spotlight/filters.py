@@ -1,5 +1,7 @@
 """Edge-aware smoothing and upsampling."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -29,7 +31,7 @@ def local_fit(values: Tensor, guides: Tensor, weights: Tensor, radius: int, stif
     return (_window_sum(fit.flatten(0, 1) * trust, radius) / _window_sum(trust, radius)).view_as(fit)
 
 
-def apply_fit(fit: Tensor, guides: Tensor) -> Tensor:
+def apply_fit(fit: Tensor, guides: Tensor | Sequence[Tensor]) -> Tensor:
     """fit: (G + 1, C, ...), resampled to match guides (G, ...). Returns (C, ...)."""
     values = fit[-1].clone()
     for slope, guide in zip(fit, guides, strict=False):

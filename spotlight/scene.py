@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -14,6 +18,10 @@ from shadows.raster import Buffers
 from shadows.receiver import Receiver
 from shadows.triangles import Triangles
 from spotlight.io import Picture
+
+Derived = TypeVar("Derived")
+_derived: WeakKeyDictionary[Scene, dict[Callable, Any]] = WeakKeyDictionary()
+_deriving = threading.RLock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +79,14 @@ class Scene:
     @property
     def device(self) -> torch.device:
         return self.stage.irradiance.device
+
+    def derived(self, make: Callable[[Scene], Derived]) -> Derived:
+        """`make(self)`, made once and freed with the scene. It must not hold the scene."""
+        with _deriving:
+            kept = _derived.setdefault(self, {})
+            if make not in kept:
+                kept[make] = make(self)
+            return kept[make]
 
     def __repr__(self) -> str:
         return f"<Scene {self.camera.width}×{self.camera.height}, object at {self.subject.box}>"

@@ -32,6 +32,15 @@ class Window:
         across, down = (np.interp(at, known, u) for at, known in zip((x, y), self._to_picture(u), strict=True))
         return np.stack(np.broadcast_arrays(across, down), -1).astype(np.float32)
 
+    def weights(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(h, cells) and (cells, w), which interpolate a map of cells at the rows `y` and the columns `x`."""
+        across, down = (
+            ((self.grid(at, at)[:, axis, None] + 1) * self.cells / 2 - 0.5).clip(0, self.cells - 1)
+            for axis, at in enumerate((x, y))
+        )
+        cells = np.arange(self.cells, dtype=np.float32)
+        return (1 - np.abs(down - cells)).clip(0), (1 - np.abs(across - cells)).clip(0).T.copy()
+
     def bounds(self, width: int, height: int) -> Box:
         """The part of the picture that the window covers."""
         (left, right), (top, bottom) = self._to_picture(np.array([-1.0, 1.0]))

@@ -1,15 +1,20 @@
 """The one denoising loop. It keeps no state, and never reads a value back from the device."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import torch
-from diffusers import DDIMScheduler
 from torch import Tensor
 
 from spotlight.diffusion.denoiser import Denoiser
 from spotlight.diffusion.guidance import Guidance, blend, guide
-from spotlight.diffusion.schedule import NoiseLevel, ddim_step, noise_levels
+from spotlight.diffusion.schedule import NoiseLevel, Schedule, ddim_step, noise_levels
+
+if TYPE_CHECKING:
+    from diffusers import DDIMScheduler
 
 
 def seeded(seed: int) -> torch.Generator:
@@ -24,7 +29,7 @@ def draw_noise(like: Tensor, generator: torch.Generator) -> Tensor:
 
 def sample(
     denoiser: Denoiser,
-    scheduler: DDIMScheduler,
+    scheduler: Schedule | DDIMScheduler,
     guidance: Guidance,
     *,
     steps: int,

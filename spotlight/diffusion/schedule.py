@@ -1,16 +1,21 @@
-"""The noise schedule: a diffusers DDIM scheduler, read but never changed, so that threads can share it."""
+"""Noise schedules, and the DDIM step along them."""
 
-import copy
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from diffusers import DDIMScheduler
+import numpy as np
+import torch
 from torch import Tensor
 
 from shadows.errors import InputError
 
-STABLE_DIFFUSION_2_1 = {
+if TYPE_CHECKING:
+    from diffusers import DDIMScheduler
+
+STABLE_DIFFUSION_2_1: dict[str, Any] = {
     "beta_schedule": "scaled_linear",
     "beta_start": 0.00085,
     "beta_end": 0.012,
@@ -20,8 +25,29 @@ STABLE_DIFFUSION_2_1 = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """All that we read of a `DDIMScheduler`, under its names."""
+
+    alphas_cumprod: Tensor
+    final_alpha_cumprod: float
+
+
+def _own_schedule() -> Schedule:
+    """What `make_scheduler()` holds. Importing diffusers for it would add a second to every start."""
+    low, high = (STABLE_DIFFUSION_2_1[name] ** 0.5 for name in ("beta_start", "beta_end"))
+    signal = np.cumprod(1 - np.linspace(low, high, 1000) ** 2) ** 0.5
+    power = ((signal - signal[-1]) * signal[0] / (signal[0] - signal[-1])) ** 2
+    return Schedule(torch.from_numpy(power).float(), float(power[0]))
+
+
+SCHEDULE = _own_schedule()
+
+
 def make_scheduler(config: Mapping[str, Any] = STABLE_DIFFUSION_2_1) -> DDIMScheduler:
     """DDIM from a checkpoint's scheduler config, with the two settings that such files lack: start from pure noise."""
+    from diffusers import DDIMScheduler
+
     scheduler = DDIMScheduler.from_config(dict(config), timestep_spacing="trailing", rescale_betas_zero_snr=True)
     if (prediction := scheduler.config.prediction_type) != "v_prediction":
         raise InputError(f"The checkpoint predicts {prediction}, not v. Use a v-prediction model, not a '-base' one.")
@@ -40,14 +66,13 @@ class NoiseLevel:
         return self.signal * clean + self.noise * epsilon
 
 
-def noise_levels(scheduler: DDIMScheduler, steps: int) -> list[NoiseLevel]:
+def noise_levels(scheduler: Schedule | DDIMScheduler, steps: int) -> list[NoiseLevel]:
     """The `steps` levels that the network sees, then the level of the result."""
-    most = scheduler.config.num_train_timesteps
+    most = len(scheduler.alphas_cumprod)
     if not 1 <= steps <= most:
         raise InputError(f"steps is {steps}. Use a whole number from 1 to {most}.")
-    spaced = copy.copy(scheduler)
-    spaced.set_timesteps(steps)
-    timesteps = spaced.timesteps.tolist()[:steps]  # rounding gives some step counts one timestep too many
+    # Diffusers' "trailing" spacing. Rounding gives some step counts one timestep too many.
+    timesteps = (np.arange(most, 0, -most / steps).round().astype(int) - 1).tolist()[:steps]
     powers = [*scheduler.alphas_cumprod[timesteps].tolist(), float(scheduler.final_alpha_cumprod)]
     return [NoiseLevel(t, power**0.5, (1 - power) ** 0.5) for t, power in zip([*timesteps, 0], powers, strict=True)]
 

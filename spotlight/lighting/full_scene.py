@@ -1,9 +1,7 @@
 """Relighting the background: its shading under the new light, over its mean shading under a ring of lights."""
 
 import math
-import threading
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -37,16 +35,11 @@ def ring_of(light: Light) -> tuple[Light, ...]:
 
 
 def with_background_relit(guide: Guide, relit: Relit) -> Relit:
-    scene = guide.scene
-    with _lock:
-        if scene not in _backgrounds:
-            _backgrounds[scene] = _Background(scene)
-        background = _backgrounds[scene]
-    return replace(relit, scene_ratio=as_planes(background.ratio(guide.light)).to(scene.device))
+    return replace(relit, scene_ratio=as_planes(guide.scene.derived(_Background).ratio(guide.light)))
 
 
 class _Background:
-    """What every light shares. It must not hold the scene, whose end frees it."""
+    """What every light shares."""
 
     def __init__(self, scene: Scene) -> None:
         layout, self.device = scene.layout, scene.device
@@ -113,7 +106,3 @@ def _facing(normals: np.ndarray, light: Light) -> np.ndarray:
     """Lambert's cosine. A broad light reaches a little past the terminator."""
     cosine, wrap = normals @ np.array(light.direction, np.float32), math.sin(math.radians(light.softness)) + 1e-6
     return np.where(cosine > wrap, cosine, (cosine + wrap).clip(0) ** 2 / (4 * wrap))
-
-
-_backgrounds: WeakKeyDictionary[Scene, _Background] = WeakKeyDictionary()
-_lock = threading.Lock()

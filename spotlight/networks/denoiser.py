@@ -1,5 +1,7 @@
 """The built-in backbone's network: it denoises the correction that turns the formula's shading into the true one."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -9,26 +11,36 @@ from spotlight.networks.unet import UNet, zeroed
 CELLS = 64
 CONDITIONING_CHANNELS = 33
 LATENT_SCALE = 6.0  # brings a typical correction of log shading to the noise's unit spread
+_NOISY = slice(CONDITIONING_CHANNELS, CONDITIONING_CHANNELS + 4)  # the first layer's inputs that change with the step
 DARKEST = 0.04  # keeps the logarithm of black finite
 
 
 def log_shading(shading: Tensor) -> Tensor:
-    return torch.log((shading.clamp_min(0) + DARKEST) / (1 + DARKEST))
+    return (shading.clamp_min(0) + DARKEST).div_(1 + DARKEST).log_()
 
 
 class DenoiserNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.stem = nn.Sequential(nn.Conv2d(CONDITIONING_CHANNELS + 4 + 9, 64, 1), nn.SiLU(), nn.Conv2d(64, 24, 1))
+        self.stem: Any = nn.Sequential(nn.Conv2d(_NOISY.stop + 9, 64, 1), nn.SiLU(), nn.Conv2d(64, 24, 1))
         self.body = UNet((24, 48, 64, 96))
         self.head = nn.Sequential(nn.Conv2d(24, 48, 1), nn.SiLU(), zeroed(nn.Conv2d(48, 3, 1)))
 
     def forward(self, noisy: Tensor, signal: Tensor, conditioning: Tensor) -> Tensor:
         """The clean correction (B, 3, h, w), in latent units, from a noisy one and its signal level (B, 1, 1, 1)."""
+        return self.denoise(noisy, signal, self.embed(conditioning))
+
+    def embed(self, conditioning: Tensor) -> Tensor:
+        """The first layer's answer to the conditioning, which is the same at every step."""
+        first, inputs = self.stem[0], torch.cat([conditioning, _bounce(conditioning)], 1)
+        weight = torch.cat([first.weight[:, : _NOISY.start], first.weight[:, _NOISY.stop :]], 1)
+        return F.conv2d(inputs.contiguous(memory_format=torch.channels_last), weight, first.bias)
+
+    def denoise(self, noisy: Tensor, signal: Tensor, embedded: Tensor) -> Tensor:
         # Guidance pushes latents far beyond anything seen in training; the bound keeps the answer sane there.
-        evidence = F.hardtanh(noisy, -4, 4) * signal
-        inputs = torch.cat([conditioning, evidence, signal.expand_as(noisy[:, :1]), _bounce(conditioning)], 1)
-        return self.head(self.body(self.stem(inputs.contiguous(memory_format=torch.channels_last)))[0]).float()
+        evidence = F.pad(F.hardtanh(noisy, -4, 4), (0, 0, 0, 0, 0, 1), value=1) * signal
+        x = F.conv2d(evidence.contiguous(memory_format=torch.channels_last), self.stem[0].weight[:, _NOISY]) + embedded
+        return self.head(self.body(self.stem[2](self.stem[1](x)))[0]).float()
 
 
 def _bounce(conditioning: Tensor) -> Tensor:

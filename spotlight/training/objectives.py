@@ -1,13 +1,11 @@
 """Each network's loss. The first entry of the result is the one minimised; the others are for the log."""
 
-from functools import cache
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from spotlight.backbones.builtin.conditioning import MIRRORED_CHANNELS
-from spotlight.diffusion.schedule import make_scheduler
+from spotlight.diffusion.schedule import SCHEDULE
 from spotlight.networks.denoiser import LATENT_SCALE
 
 Batch = dict[str, Tensor]
@@ -21,7 +19,7 @@ def denoiser_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     clean = (target - formula) * LATENT_SCALE
     # Most of the picture is decided at the first step, so it gets a large share of the training.
     timesteps = torch.randint(150 if network.training else 999, 1500, (len(clean),)).clamp_max(999)
-    signal = _signal_levels()[timesteps].to(clean.device).view(-1, 1, 1, 1)
+    signal = SCHEDULE.alphas_cumprod[timesteps].sqrt().to(clean.device).view(-1, 1, 1, 1)
     noisy = signal * clean + (1 - signal**2).sqrt() * torch.randn_like(clean)
     error = (network(noisy, signal, conditioning) - clean) / LATENT_SCALE
     on_object = conditioning[:, :1]
@@ -78,8 +76,3 @@ def old_shadow_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
 
 def _mean(values: Tensor, weights: Tensor) -> Tensor:
     return (values * weights).mean() / weights.mean().clamp_min(1e-6)
-
-
-@cache
-def _signal_levels() -> Tensor:
-    return make_scheduler().alphas_cumprod.sqrt()

@@ -7,7 +7,7 @@ import torch
 from shadows.errors import InputError
 from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
 from spotlight.diffusion.sampler import sample, sample_unguided, seeded
-from spotlight.diffusion.schedule import STABLE_DIFFUSION_2_1, make_scheduler, noise_levels
+from spotlight.diffusion.schedule import SCHEDULE, STABLE_DIFFUSION_2_1, make_scheduler, noise_levels
 
 SCHEDULER = make_scheduler()
 SIZE = (10, 14)
@@ -75,6 +75,15 @@ def test_every_step_count_descends_from_pure_noise():
         levels = noise_levels(SCHEDULER, steps)
         signals = [level.signal for level in levels]
         assert len(levels) == steps + 1 and signals[0] == 0 and signals == sorted(signals)
+
+
+@pytest.mark.parametrize("steps", [1, 3, 20, 61, 1000])
+def test_our_schedule_and_its_timesteps_are_those_of_diffusers(steps):
+    scheduler = make_scheduler()
+    scheduler.set_timesteps(steps)
+    assert [level.timestep for level in noise_levels(SCHEDULE, steps)[:-1]] == scheduler.timesteps.tolist()[:steps]
+    torch.testing.assert_close(SCHEDULE.alphas_cumprod, scheduler.alphas_cumprod)
+    assert SCHEDULE.final_alpha_cumprod == pytest.approx(float(scheduler.final_alpha_cumprod))
 
 
 def test_bad_settings_are_named():

@@ -4,24 +4,24 @@ Its latent is RGB log shading less the positive branch's formula. Both branches 
 guidance work as they do on a large model, while texture never passes through the network.
 """
 
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from weakref import WeakKeyDictionary
 
+import numpy as np
 import torch
-from diffusers import DDIMScheduler
 from torch import Tensor
 
 from shadows.shadow_map import ShadowMaps
+from shadows.threads import runs
 from spotlight.backbones.backbone import Guide, Relit
 from spotlight.backbones.builtin.conditioning import Branch
-from spotlight.backbones.builtin.decode import correction_share, decode
+from spotlight.backbones.builtin.ground import ground_ratio
+from spotlight.backbones.builtin.shading import correction_share, object_light
 from spotlight.backbones.builtin.view import View
 from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
 from spotlight.diffusion.sampler import sample, seeded
-from spotlight.diffusion.schedule import make_scheduler
+from spotlight.diffusion.schedule import SCHEDULE
 from spotlight.networks.denoiser import CELLS, LATENT_SCALE, DenoiserNet, log_shading
 from spotlight.networks.weights import trained
 from spotlight.scene import Scene
@@ -31,17 +31,8 @@ from spotlight.settings import Settings
 GUIDANCE_WEIGHT = 0.04
 # Full noise would sample the unknown sky as blotches. Less of it keeps the picture near the most likely one.
 TEMPERATURE = 0.15
-NEGATIVE_TEXELS = 8 * 128**2  # the negative branch is only ever seen at the latent's resolution
-
-_views: WeakKeyDictionary[Scene, View] = WeakKeyDictionary()
-_views_lock = threading.Lock()
-
-
-def view_of(scene: Scene) -> View:
-    with _views_lock:
-        if scene not in _views:
-            _views[scene] = View(scene)
-        return _views[scene]
+NEGATIVE_SIZE = 128  # of its one shadow map: the negative branch is only ever seen at the latent's resolution
+CPU_LIGHTS = 4  # sampled together; more would leave the cache
 
 
 @dataclass(frozen=True)
@@ -55,61 +46,73 @@ class Builtin:
         return Settings(beta=0.05, gamma=1.25, steps=3)
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
-        view = view_of(scene)
-        for guide in guides:
-            nothing = torch.zeros(3, CELLS, CELLS, device=scene.device)
-            yield decode(view, guide, _sample_correction(view, guide, settings) if self.correction else nothing)
+        view, together = scene.derived(View), CPU_LIGHTS if scene.device.type == "cpu" else len(guides)
+        for batch in (guides[part] for part in runs(len(guides), together)):
+            directs = [guide.maps.on_surface(*view.geometry) for guide in batch]
+            corrections = directs[0].new_zeros(len(batch), 3, CELLS, CELLS)
+            if self.correction:
+                corrections = _sample_corrections(view, batch, directs, settings)
+            for guide, direct, correction in zip(batch, directs, corrections, strict=True):
+                shading, highlights = object_light(view, scene, guide.light, direct, correction)
+                yield Relit(shading, highlights, ground_ratio(view, guide, correction))
 
 
-def positive_branch(view: View, guide: Guide) -> Branch:
-    return view.conditioner.branch(guide.maps, guide.light, guide.shadow.flatten()[view.stage_cells])
-
-
-def _negative_branch(view: View, guide: Guide) -> Branch:
+def _branches(view: View, guide: Guide, direct: Tensor, guided: bool) -> list[Branch]:
+    """The positive branch, and then the negative one if it has any say."""
+    conditioner, direct = view.conditioner, direct[view.object_cells]
+    positive = conditioner.branch(guide.maps, guide.light, (direct, guide.shadow.flatten()[view.stage_cells]))
+    if not guided:
+        return [positive]
     if guide.opposite:
         light = guide.light.opposite()
-        maps = ShadowMaps.of_light(guide.scene.subject.caster, replace(light, softness=0), NEGATIVE_TEXELS)
-        return view.conditioner.branch(maps, light)
+        maps = ShadowMaps.along(guide.scene.subject.caster, np.array([light.direction]), NEGATIVE_SIZE)
+        return [positive, conditioner.branch(maps, light)]
     # With no shadow there is no key light: all of it comes from the sky.
-    return view.conditioner.branch(guide.maps, replace(guide.light, strength=0), view.hidden.new_zeros(CELLS**2))
+    return [positive, conditioner.branch(guide.maps, replace(guide.light, strength=0), (direct, 0 * direct))]
 
 
-def _sample_correction(view: View, guide: Guide, settings: Settings) -> Tensor:
-    branches = [positive_branch(view, guide)]
-    if settings.gamma != 1:
-        branches.append(_negative_branch(view, guide))
-    formulas, shadows = (torch.stack([getattr(each, name) for each in branches]) for name in ("formula", "shadow"))
-    on_object = view.conditioner.cells.on_object.view(1, CELLS, CELLS).float()
+def _sample_corrections(view: View, guides: Sequence[Guide], directs: list[Tensor], settings: Settings) -> Tensor:
+    """(L, 3, CELLS, CELLS), to be added to each light's log shading."""
+    lights = [_branches(view, *each, settings.gamma != 1) for each in zip(guides, directs, strict=True)]
+    conditioning, formulas, shadows = (
+        torch.stack([getattr(branch, name) for branches in lights for branch in branches]).unflatten(
+            0, (len(lights), -1)
+        )
+        for name in ("conditioning", "formula", "shadow")
+    )
+    formulas = (formulas - formulas[:, :1]) * LATENT_SCALE
     # The paper's target has a black shadow, which a logarithm cannot hold; ours has the shadow twice over.
-    darkened = formulas + log_shading(1 - shadows * guide.light.strength)
+    darkness = torch.stack([shadow * guide.light.strength for shadow, guide in zip(shadows, guides, strict=True)])
     guidance = Guidance(
-        blend_target=(darkened - formulas[0])[None] * LATENT_SCALE,
-        shadow_mask=latent_shadow_mask(shadows[None], on_object, (CELLS, CELLS)),
-        guidance_mask=on_object * (GUIDANCE_WEIGHT / correction_share(guide.scene)),
+        blend_target=formulas + log_shading(1 - darkness) * LATENT_SCALE,
+        shadow_mask=latent_shadow_mask(shadows, view.on_object, (CELLS, CELLS)),
+        guidance_mask=view.on_object * (GUIDANCE_WEIGHT / correction_share(guides[0].scene)),
         beta=settings.beta,
         gamma=settings.gamma,
     )
-    denoiser = _Denoiser(torch.stack([each.conditioning for each in branches]), (formulas - formulas[0]) * LATENT_SCALE)
-    generator = seeded(settings.seed)
-    latents = sample(
-        denoiser, _scheduler(), guidance, steps=settings.steps, generator=generator, temperature=TEMPERATURE
+    network = trained(DenoiserNet, "denoiser", view.device)
+    denoiser = _Denoiser(network, network.embed(conditioning.flatten(0, 1)), formulas.flatten(0, 1))
+    noise = seeded(settings.seed)
+    return (
+        sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, temperature=TEMPERATURE)
+        / LATENT_SCALE
     )
-    return latents[0] / LATENT_SCALE
 
 
 @dataclass(frozen=True)
 class _Denoiser:
-    conditioning: Tensor  # (branches, C, h, w)
+    network: DenoiserNet
+    embedded: Tensor  # (branches, C, h, w)
     formulas: Tensor  # (branches, 3, h, w): each branch's formula, as a latent
 
     def predict_v(self, latents: Tensor, timesteps: Tensor) -> Tensor:
-        power = _scheduler().alphas_cumprod.to(latents.device)[timesteps].view(-1, 1, 1, 1)
+        power = _powers(latents.device)[timesteps].view(-1, 1, 1, 1)
         signal, noise = power.sqrt(), (1 - power).sqrt()
         # Each branch corrects its own formula, so each reads the latent as a noisy correction.
-        clean = self.formulas + trained(DenoiserNet, "denoiser", latents.device)(latents, signal, self.conditioning)
+        clean = self.formulas + self.network.denoise(latents, signal, self.embedded)
         return (signal * latents - clean) / noise
 
 
 @cache
-def _scheduler() -> DDIMScheduler:
-    return make_scheduler()
+def _powers(device: torch.device) -> Tensor:
+    return SCHEDULE.alphas_cumprod.to(device)

@@ -12,7 +12,7 @@ from shadows.light import Light
 from shadows.shadow_map import ShadowMaps
 from spotlight.backbones.builtin.formula import Surroundings, object_shading, shadow_ratio
 from spotlight.networks.denoiser import CELLS, log_shading
-from spotlight.reflectance import key_intensity
+from spotlight.reflectance import dot, key_intensity
 from spotlight.window import Window
 
 FLOOR_CELLS = 32
@@ -61,7 +61,9 @@ class Conditioner:
         triangles = surroundings.sky.triangles
         base = floor_albedo.new_tensor([triangles.center[0], ground, triangles.center[2]])
         self._aim_at_floor(surroundings.ground, base, triangles.radius * FLOOR_REACH)
-        self.radiance = cells.albedo.T if cells.shading is None else (cells.albedo * cells.shading).T
+        self.floor_and_receiver = tuple(map(torch.cat, zip(self.floor, self.receiver, strict=True)))
+        radiance = cells.albedo.T if cells.shading is None else (cells.albedo * cells.shading).T
+        self.radiance = torch.where(cells.on_object, cells.albedo.T, radiance)
         shading = torch.zeros_like(cells.albedo) if cells.shading is None else log_shading(cells.shading).clamp(-2, 1)
         constants = [*floor_albedo.sqrt().tolist(), float(estimated_shape), float(cells.shading is not None)]
         self.shared = torch.cat(
@@ -77,31 +79,31 @@ class Conditioner:
             ]
         )
 
-    def branch(self, maps: ShadowMaps, light: Light, guide: Tensor | None = None) -> Branch:
-        """`guide` is the (N,) shadow at the cells, if it is not to be looked up in `maps`."""
-        direct = maps.on_surface(*self.surface)
-        sharp = direct.new_zeros(len(self.outside))
-        shadow = maps.on_receiver(*self.receiver, sharp) if guide is None else guide[self.outside]
-        floor_shadow = maps.on_receiver(*self.floor, direct.new_zeros(FLOOR_CELLS**2))
+    def branch(self, maps: ShadowMaps, light: Light, known: tuple[Tensor, Tensor] | None = None) -> Branch:
+        """`known` is the (N,) direct light and shadow at the cells, if they are not to be looked up in `maps`."""
+        points, normals = self.floor if known else self.floor_and_receiver
+        found = maps.on_receiver(points, normals, points.new_zeros(len(points)))
+        floor_shadow, shadow = found[: FLOOR_CELLS**2], known[1][self.outside] if known else found[FLOOR_CELLS**2 :]
+        direct = known[0][self.inside] if known else maps.on_surface(*self.surface)
         formula = self._merge(
             object_shading(direct, self.seen, self.floor_albedo, light),
             shadow_ratio(shadow, self.receiver[1], self.floor_albedo, light),
         )
-        facing = self.cells.normals @ direct.new_tensor(light.direction)
+        facing = dot(self.cells.normals.T, light.direction)
         lost_bounce = (floor_shadow[self.floor_cells] * self.floor_weights).sum(0) * light.strength
-        x, y, z = light.direction
+        (x, y, z), logarithm = light.direction, log_shading(formula)
         conditioning = torch.cat(
             [
                 self.shared,
-                log_shading(formula),
+                logarithm,
                 self._merge(direct * key_intensity(light), shadow),
                 facing[None],
                 self._merge(lost_bounce, 0) * 6,
                 self._constant([x, max(y, 0), z, 4 * light.strength - 2]),
-                (torch.where(self.cells.on_object, self.cells.albedo.T, self.radiance) * formula).clamp(0, 2) * 2,
+                (self.radiance * formula).clamp(0, 2) * 2,
             ]
         )
-        planes = (conditioning, log_shading(formula), self._merge(0, shadow))
+        planes = (conditioning, logarithm, self._merge(0, shadow))
         return Branch(*(values.view(-1, CELLS, CELLS) for values in planes))
 
     def _aim_at_floor(self, downward: ShadowMaps, base: Tensor, reach: float) -> None:

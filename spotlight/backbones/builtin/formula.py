@@ -10,11 +10,13 @@ from torch import Tensor
 from shadows.light import Light
 from shadows.shadow_map import ShadowMaps, sphere_points
 from shadows.triangles import Triangles
-from spotlight.reflectance import key_intensity
+from spotlight.networks.denoiser import DARKEST
+from spotlight.reflectance import dot, key_intensity
 
 DIRECTIONS = 128  # half of them toward the sky, half toward the ground
 MAP_SIZE = 192
 GRAZING = 0.1
+FAINTEST = 0.004  # a smaller change to the background is dropped, so that far pixels stay exactly as they were
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ def object_shading(direct: Tensor, seen: Tensor, floor_albedo: Tensor, light: Li
     """(3, N): direct light, the visible sky, and bounce from an unshadowed floor."""
     key, ambient = key_intensity(light), 1 - light.strength
     floor = floor_albedo[:, None] * (key * max(light.direction[1], 0) + ambient)
-    return key * direct + ambient * seen[0] + floor * seen[1]
+    return torch.addcmul((key * direct).add_(seen[0], alpha=ambient), floor, seen[1])
 
 
 def ground_intensity(light: Light) -> float:
@@ -52,7 +54,12 @@ def ground_intensity(light: Light) -> float:
 
 def shadow_ratio(shadow: Tensor, normals: Tensor, floor_albedo: Tensor, light: Light) -> Tensor:
     """What a guiding shadow (...) leaves of the light on receivers with the given normals (..., 3)."""
-    key = ground_intensity(light) * (normals @ normals.new_tensor(light.direction)).clamp_min(0)
-    upward = (1 + normals[..., 1]) / 2
-    ambient = (1 - light.strength) * upward + floor_albedo.mean() * (1 - upward)
-    return 1 - shadow * key / (key + ambient).clamp_min(1e-4)
+    key = dot(normals.movedim(-1, 0), light.direction).relu_().mul_(ground_intensity(light))
+    sky, floor = (1 - light.strength) / 2, floor_albedo.mean() / 2
+    total = torch.addcmul(key, normals[..., 1], sky - floor).add_(sky + floor)
+    return 1 - key.mul_(shadow).div_(total.clamp_min_(1e-4))
+
+
+def corrected(formula: Tensor, change: Tensor) -> Tensor:
+    """Adds `change` to `log_shading(formula)`; where it is 0 the formula comes back exactly."""
+    return torch.addcmul(formula, formula + DARKEST, change.exp().sub_(1)).relu_()

@@ -7,19 +7,28 @@ from scipy import ndimage
 from torch import Tensor
 
 from shadows.camera import Box
+from shadows.threads import runs
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
 from spotlight.backbones.builtin.formula import Surroundings
+from spotlight.backbones.builtin.points import Points
 from spotlight.boxes import fitted, size_of, slices
+from spotlight.networks.denoiser import CELLS
 from spotlight.planes import blurred, bounding_box, distance_from, reframed, smoothstep
 from spotlight.scene import Scene
 from spotlight.window import Window
 
 CONTACT_PIXELS = 320**2
 CONTACT_REACH = (0.15, 0.55)  # in object sizes from its outline: where contact darkening starts to fade, and ends
+CACHED_POINTS = 1 << 16
+
+
+def in_cache(rows: int, width: int, device: torch.device) -> list[slice]:
+    """Runs of rows whose arithmetic stays in a CPU's cache. A GPU takes all at once."""
+    return runs(rows, CACHED_POINTS // width if device.type == "cpu" else rows)
 
 
 class View:
-    """Object values are (C, N), one for each covered pixel of the subject's surface."""
+    """The object has N points, one for each covered pixel of the subject's surface."""
 
     def __init__(self, scene: Scene) -> None:
         subject, stage, surface = scene.subject, scene.stage, scene.subject.surface
@@ -28,23 +37,34 @@ class View:
 
         covered = surface.coverage > 0
         points = surface.points[covered]
+        to_camera = -F.normalize(points, dim=1)
         # The way to the camera is clear, so leaning the lift toward it keeps a point in a crevice out of the far wall.
-        lift = 0.8 * (surface.face_normals[covered] - 0.8 * F.normalize(points, dim=1))
+        lift = 0.8 * (surface.face_normals[covered] + 0.8 * to_camera)
         self.geometry = points, surface.normals[covered], lift
-        self.normals = self.geometry[1].T.contiguous()
-        self.to_camera = -F.normalize(self.geometry[0], dim=1).T.contiguous()
-        self.albedo = surface.albedo[covered].T.clamp_min(0).contiguous()  # wide-gamut colours are negative
-        self.roughness, self.metallic = surface.roughness[covered], surface.metallic[covered]
-        self.seen = surroundings.seen_from_object(*self.geometry)
-        self.object_grid = self._grid(window, subject.box, covered.shape)[covered]
+        albedo = surface.albedo[covered].clamp_min(0)  # wide-gamut colours are negative
+        x, y = _centres(subject.box, covered.shape)
+        whole = Points(
+            self.geometry[1].T,
+            to_camera.T,
+            albedo.T,
+            surface.roughness[covered],
+            surface.metallic[covered],
+            surroundings.seen_from_object(*self.geometry),
+            self._tensor(window.grid(x[None], y[:, None]))[covered].T,
+            stage.floor_albedo,
+        )
+        self.parts = [(part, whole.select(part)) for part in in_cache(len(points), 1, self.device)]
         nearest = ndimage.distance_transform_edt(~covered.cpu().numpy(), return_distances=False, return_indices=True)
         self.pixel_of = (covered.flatten().cumsum(0) - 1).view_as(covered)[tuple(self._tensor(nearest).long())]
 
-        self.stage_grid = self._grid(window, stage.box, stage.reach.shape)
+        self._down, across = window.weights(*_centres(stage.box, stage.reach.shape))
+        self.stage_weights = self._tensor(self._down), self._tensor(across)
+        self.stage_normals = stage.receiver.normals.permute(2, 0, 1).contiguous().permute(1, 2, 0)  # by planes
         self.stage_cells = self._cell_indices(window, stage.box, stage.reach.shape)[0]
         object_cells, within = self._cell_indices(window, subject.box, covered.shape)
         on_object = within & (surface.coverage.flatten()[object_cells] > 0.3)
         self.object_cells = self.pixel_of.flatten()[object_cells]
+        self.on_object, self.cell_points = on_object.view(1, CELLS, CELLS).float(), whole.select(self.object_cells)
 
         def cell_values(on: Tensor, off: Tensor) -> Tensor:
             return torch.where(on_object[:, None], on[self.object_cells], off.flatten(0, 1)[self.stage_cells])
@@ -55,8 +75,8 @@ class View:
             cell_values(self.geometry[0], receiver.points),
             cell_values(self.geometry[1], receiver.normals),
             cell_values(self.geometry[2], receiver.normals),
-            cell_values(self.albedo.T, stage.albedo),
-            None if stage.shading is None else cell_values(torch.ones_like(self.albedo.T), stage.shading),
+            cell_values(albedo, stage.albedo),
+            None if stage.shading is None else cell_values(torch.ones_like(albedo), stage.shading),
         )
         ground = scene.layout.ground
         self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated)
@@ -65,6 +85,11 @@ class View:
     def as_picture(self, values: Tensor) -> Tensor:
         """(C, N) to (C, h, w). Uncovered pixels repeat the nearest covered one, so resizing leaves no dark rim."""
         return values.index_select(1, self.pixel_of.flatten()).view(-1, *self.pixel_of.shape)
+
+    def cells_under(self, rows: slice) -> slice:
+        """The window's rows that some of the stage's are interpolated from."""
+        used = np.flatnonzero(self._down[rows].any(0))
+        return slice(used[0], used[-1] + 1)
 
     def _contact(self, scene: Scene, surroundings: Surroundings) -> tuple[Tensor, Tensor, Tensor]:
         """Over the stage: where the object may darken the background, the sky it hides, and the ground at its feet."""
@@ -94,10 +119,6 @@ class View:
         underfoot = np.minimum(3.5 * hidden, 1) ** 2 * blurred(below, 0.6 * drop)
         return self._tensor(nearness) * stage.reach, self._tensor(hidden), self._tensor(underfoot)
 
-    def _grid(self, window: Window, box: Box, shape: torch.Size) -> Tensor:
-        x, y = (np.interp(np.arange(count) + 0.5, (0, count), box[i::2]) for i, count in enumerate(shape[::-1]))
-        return self._tensor(window.grid(x[None], y[:, None]))
-
     def _cell_indices(self, window: Window, box: Box, shape: torch.Size) -> tuple[Tensor, Tensor]:
         """Each cell's nearest pixel in a map that covers `box`, and whether the cell lies within it."""
         counts = np.array(shape[::-1])[:, None]
@@ -107,3 +128,8 @@ class View:
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, device=self.device)
+
+
+def _centres(box: Box, shape: torch.Size) -> list[np.ndarray]:
+    """The picture's x of each column, and y of each row, of a map that covers `box`."""
+    return [np.interp(np.arange(count) + 0.5, (0, count), box[axis::2]) for axis, count in enumerate(shape[::-1])]

@@ -1,9 +1,7 @@
 """The preview: a few small shadow maps, Lambert shading, and one pass of the light-aware shader to correct it."""
 
 import math
-import threading
 from collections.abc import Iterator, Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -14,8 +12,7 @@ from shadows.light import Light
 from shadows.shadow_map import ShadowMaps, cone_directions, disc_points
 from shadows.triangles import Triangles
 from spotlight.backbones.backbone import Guide, Relit
-from spotlight.backbones.builtin.decode import FAINTEST
-from spotlight.backbones.builtin.formula import shadow_ratio
+from spotlight.backbones.builtin.formula import FAINTEST, shadow_ratio
 from spotlight.backbones.shader.lambert import lambert
 from spotlight.backbones.shader.sketch import Sketch, sampled
 from spotlight.filters import resize
@@ -27,9 +24,6 @@ from spotlight.scene import Scene
 from spotlight.settings import Settings
 
 MAPS, MAP_SIZE = 12, 160
-
-_sketches: WeakKeyDictionary[Scene, Sketch] = WeakKeyDictionary()
-_lock = threading.Lock()
 
 
 class Shader:
@@ -44,10 +38,7 @@ class Shader:
         return Settings(beta=0, gamma=1, steps=1)
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
-        with _lock:
-            if scene not in _sketches:
-                _sketches[scene] = Sketch(scene)
-            sketch = _sketches[scene]
+        sketch = scene.derived(Sketch)
         for guide in guides:
             yield self._relit(sketch, guide, _few_maps(scene.subject.caster, guide.light, settings.seed))
 

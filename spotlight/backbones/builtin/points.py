@@ -1,0 +1,50 @@
+"""Some points of the object's surface, with all of their shading that no light changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from spotlight.reflectance import DIELECTRIC, dot, rough_ambient, schlick
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    normals: Tensor  # (3, N)
+    to_camera: Tensor  # (3, N)
+    albedo: Tensor  # (3, N)
+    roughness: Tensor  # (N,)
+    metallic: Tensor  # (N,)
+    seen: Tensor  # (2, N): the shares of the view that are sky, and ground
+    places: Tensor  # (2, N), in the latent's window
+    floor_albedo: Tensor  # (3,)
+
+    def select(self, chosen: slice | Tensor) -> Points:
+        own = ("normals", "to_camera", "albedo", "roughness", "metallic", "seen", "places")
+        return replace(self, **{name: getattr(self, name)[..., chosen].contiguous() for name in own})
+
+    @cached_property
+    def guides(self) -> Tensor:
+        """(4, N): with the formula, what the correction is fitted to."""
+        return torch.cat([self.normals * 0.5, self.seen.sum(0, keepdim=True) * 2])
+
+    @cached_property
+    def of_ambient(self) -> Tensor:
+        return rough_ambient(self.normals, self.to_camera, self.roughness)
+
+    @cached_property
+    def head_on(self) -> Tensor:
+        """(3, N): the specular reflectance."""
+        return DIELECTRIC + self.metallic * (self.albedo - DIELECTRIC)
+
+    @cached_property
+    def mirrored(self) -> tuple[Tensor, Tensor, Tensor]:
+        """(3, N) each: a sky of 1, the floor, and the object under shading of 1, as blurry as the roughness asks."""
+        facing, openness = dot(self.normals, self.to_camera), self.seen.sum(0).clamp(0, 1)
+        upward = torch.sigmoid((2 * facing * self.normals[1] - self.to_camera[1]) / (0.04 + 0.5 * self.roughness**2))
+        reflectance = self.head_on + (1 - self.head_on) * schlick(facing) * (1 - self.roughness) ** 1.5
+        seen = upward * openness, (1 - upward) * openness * self.floor_albedo[:, None], (1 - openness) * self.albedo
+        return reflectance * seen[0], reflectance * seen[1], reflectance * seen[2]
