@@ -3,8 +3,9 @@
 Names load on first use, so that `from shadows import Light` does not import PyTorch.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from shadows.lazy import lazy_names
 
 if TYPE_CHECKING:
     from shadows.camera import Camera as Camera
@@ -35,9 +36,4 @@ _MODULES = {
     "rasterize": "raster",
 }
 __all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_names(__name__, _MODULES)

@@ -11,6 +11,8 @@ from shadows.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+MODEL_SUFFIXES = (".glb", ".gltf", ".obj", ".ply", ".stl")
+
 
 def one_line(error: BaseException) -> str:
     return " ".join(str(error).split()).rstrip(".") or type(error).__name__

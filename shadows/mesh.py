@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shadows.vectors import bounds_of, unit
+
 
 @dataclass(frozen=True, eq=False)
 class Material:
@@ -74,12 +76,11 @@ class Mesh:
     @property
     def bounds(self) -> np.ndarray:
         """(2, 3): the lowest and the highest corner."""
-        return np.array([(column.min(), column.max()) for column in self.vertices.T]).T  # min(0) is far slower
+        return bounds_of(self.vertices)
 
     def transformed(self, matrix: np.ndarray) -> Mesh:
         """The mesh under a 4×4 affine transform."""
         linear = np.asarray(matrix, np.float64)[:3, :3]
-        normals = self.normals @ np.linalg.pinv(linear)
-        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+        normals = unit(self.normals @ np.linalg.pinv(linear))
         vertices = self.vertices @ linear.T + np.asarray(matrix)[:3, 3]
         return replace(self, vertices=vertices.astype(np.float32), normals=normals.astype(np.float32))

@@ -14,14 +14,14 @@ import numpy as np
 import trimesh
 
 from shadows.errors import InputError
-from shadows.files import PathLike, decoding, existing_file
+from shadows.files import MODEL_SUFFIXES, PathLike, decoding, existing_file
 from shadows.mesh import Material, Mesh
 from shadows.model_gltf import Gltf
 from shadows.model_materials import PLAIN, Materials, SideFiles, fractions
-from shadows.model_normals import unit, with_smooth_normals
+from shadows.model_normals import with_smooth_normals
 from shadows.srgb import to_linear
+from shadows.vectors import unit
 
-MODEL_SUFFIXES = (".glb", ".gltf", ".obj", ".ply", ".stl")
 MAX_TRIANGLES = 20_000_000
 
 _Z_UP_TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])

@@ -20,7 +20,7 @@ import trimesh
 from shadows.errors import InputError
 from shadows.mesh import Mesh
 from shadows.model_materials import PLAIN, Materials, SideFiles, fractions
-from shadows.model_normals import unit
+from shadows.vectors import unit
 
 _DRACO = "KHR_draco_mesh_compression"
 _UNREADABLE = ("EXT_meshopt_compression", "KHR_meshopt_compression", "KHR_texture_basisu")

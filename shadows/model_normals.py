@@ -9,14 +9,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from shadows.mesh import Mesh
+from shadows.vectors import unit
 
 # Below 45, so that a chamfer stays sharp; above 36, so that a ten-sided cylinder is round.
 CREASE_DEGREES = 40.0
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Zero vectors stay zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def with_smooth_normals(mesh: Mesh) -> Mesh:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shadows.mesh import Mesh
-from shadows.receiver import unit
+from shadows.vectors import unit
 
 
 def grid_faces(rows: int, columns: int) -> np.ndarray:

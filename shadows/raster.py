@@ -14,11 +14,13 @@ from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.kernels import kernels_for
 from shadows.kernels.any_device import barycentric
-from shadows.mesh import Material, Mesh
+from shadows.mesh import Mesh
 from shadows.srgb import to_linear
+from shadows.threads import runs
 from shadows.triangles import Triangles
 
-SAMPLES_AT_ONCE = 1 << 20
+SAMPLES_AT_ONCE = 1 << 23
+CACHED_SAMPLES = 1 << 17
 _CODES = np.arange(256, dtype=np.float32) / 255
 _SRGB_TO_LINEAR = to_linear(_CODES)
 
@@ -45,12 +47,16 @@ def rasterize(mesh: Mesh, camera: Camera, samples: int = 3, device: torch.device
         raise InputError("Part of the model is behind the camera; move it further away or make it smaller.")
     projected[:, 2] = 1 / projected[:, 2]
     surface = _Surface(mesh, projected, device)
-    rows = max(SAMPLES_AT_ONCE // (fine.width * samples), 1)
-    bands = [
-        _resolve(*surface.sample(top * samples, min(rows, camera.height - top) * samples, fine.width), samples)
-        for top in range(0, camera.height, rows)
-    ]
-    planes = torch.cat(bands).view(camera.height, camera.width, -1)
+    planes, row_samples = surface.screen.new_empty(camera.height, camera.width, 16), fine.width * samples
+    # Each drawing goes through every face, so its bands are large. A CPU reads them in parts that stay in its cache.
+    together = CACHED_SAMPLES if planes.is_cpu else SAMPLES_AT_ONCE
+    for band in runs(camera.height, SAMPLES_AT_ONCE // row_samples):
+        screen = surface.screen - surface.screen.new_tensor([0, band.start * samples, 0])
+        height = band.stop - band.start
+        nearest = kernels_for(screen.device).draw_faces(screen, surface.triangles, fine.width, height * samples)
+        for rows in runs(height, together // row_samples):
+            top, faces = (band.start + rows.start) * samples, nearest[rows.start * samples : rows.stop * samples]
+            planes[band][rows] = _resolve(*surface.sample(faces, top), samples).unflatten(0, (-1, camera.width))
     coverage, depth, normals, albedo, roughness, metallic, points, face_normals = planes.split(
         [1, 1, 3, 3, 1, 1, 3, 3], -1
     )
@@ -76,21 +82,16 @@ class _Surface:
         attributes = np.concatenate([mesh.vertices, mesh.normals, mesh.uv, mesh.colors], 1)
         self.attributes = torch.as_tensor(attributes, device=device)
         self.materials = mesh.materials
-        self.textures = [
-            _textures(material, _samples_per_repeat(mesh, screen, index), device)
-            for index, material in enumerate(mesh.materials)
-        ]
+        self.textures = [_textures(mesh, index, screen, device) for index in range(len(mesh.materials))]
 
-    def sample(self, top: int, height: int, width: int) -> tuple[Tensor, Tensor]:
+    def sample(self, nearest: Tensor, top: int) -> tuple[Tensor, Tensor]:
         """Which samples of a band of rows are covered, and (covered, 15) attributes in the order of `Buffers`."""
-        screen = self.screen - self.screen.new_tensor([0, top, 0])
-        nearest = kernels_for(screen.device).draw_faces(screen, self.triangles, width, height)
         covered = nearest >= 0
         y, x = covered.nonzero().unbind(1)
         face = nearest[y, x]
         corners = self.triangles.faces[face].long()
-        projected = screen[corners]
-        shares = barycentric(projected, x + 0.5, y + 0.5).nan_to_num(1 / 3).clamp(0, 1) * projected[..., 2]
+        projected = self.screen[corners]
+        shares = barycentric(projected, x + 0.5, y + (top + 0.5)).nan_to_num(1 / 3).clamp(0, 1) * projected[..., 2]
         depth = 1 / shares.sum(1, keepdim=True)
         blended = F.embedding_bag(corners, self.attributes, per_sample_weights=shares * depth, mode="sum")
         points, normals, uv, colors = blended.split([3, 3, 2, 3], 1)
@@ -133,12 +134,13 @@ def _samples_per_repeat(mesh: Mesh, screen: np.ndarray, material: int) -> float:
         return float(np.abs(b[:, 0] * c[:, 1] - b[:, 1] * c[:, 0]).sum())
 
     faces = mesh.faces[mesh.face_materials == material]
+    faces = faces[:: len(faces) // 50_000 | 1]  # a sample tells as well; an odd step meets both halves of a quad
     return area(screen[faces]) / max(area(mesh.uv[faces]), 1e-12)
 
 
-def _textures(material: Material, samples: float, device: torch.device | str) -> list[tuple[slice, Tensor]]:
+def _textures(mesh: Mesh, index: int, screen: np.ndarray, device: torch.device | str) -> list[tuple[slice, Tensor]]:
     """Linear textures with the channels that they multiply, shrunk where they would alias, with a wrapped border."""
-    prepared = []
+    prepared, material = [], mesh.materials[index]
     for channels, table, texture in (
         (slice(0, 3), _SRGB_TO_LINEAR, material.color_texture),
         (slice(3, 5), _CODES, material.finish_texture),
@@ -147,7 +149,7 @@ def _textures(material: Material, samples: float, device: torch.device | str) ->
             continue
         linear = table[texture[..., :3]]
         height, width = texture.shape[:2]
-        scale = min(2 * (samples / (height * width)) ** 0.5, 1)
+        scale = min(2 * (_samples_per_repeat(mesh, screen, index) / (height * width)) ** 0.5, 1)
         size = (max(round(width * scale), 1), max(round(height * scale), 1))
         wrapped = np.pad(cv2.resize(linear, size, interpolation=cv2.INTER_AREA), ((1, 1), (1, 1), (0, 0)), "wrap")
         prepared.append((channels, torch.as_tensor(wrapped, device=device).permute(2, 0, 1)[None]))

@@ -13,6 +13,7 @@ from shadows.light import Light
 from shadows.mesh import Mesh
 from shadows.shadow_map import ShadowMaps
 from shadows.triangles import Triangles
+from shadows.vectors import unit
 
 FAR = 1e3  # the sky's depth over flat ground, in camera heights
 
@@ -60,7 +61,3 @@ def normals_from_points(points: np.ndarray) -> np.ndarray:
         return np.moveaxis(np.where(length[:-1] < length[1:], steps[:-1], steps[1:]), 0, axis)
 
     return unit(np.cross(tangent(0), tangent(1)))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(np.maximum(np.einsum("...i,...i", vectors, vectors), 1e-36))[..., None]

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from shadows.mesh import Material, Mesh
+from shadows.vectors import lengths
 
 STENCIL_SIZE = 1024
 
@@ -32,10 +33,9 @@ class Triangles:
         stencil_of[cut] = range(len(cut))
         stencils = np.stack([_stencil(mesh.materials[index]) for index in cut]) if cut else np.ones((1, 1, 1), bool)
         center = mesh.bounds.mean(0)
-        offsets = mesh.vertices - center
         arrays = (mesh.vertices, mesh.faces, mesh.uv, stencil_of[mesh.face_materials], stencils)
         vertices, faces, uv, face_stencils, holes = (torch.as_tensor(array, device=device) for array in arrays)
-        radius = float(np.einsum("ij,ij->i", offsets, offsets).max()) ** 0.5
+        radius = float(lengths(mesh.vertices - center).max())
         return cls(vertices, faces, uv, face_stencils, holes, tuple(center.tolist()), radius)
 
     @cached_property

@@ -3,10 +3,10 @@
 The heavy names load on first use, so that `import spotlight` is quick.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from shadows.errors import InputError
+from shadows.lazy import lazy_names
 from shadows.light import Light
 
 if TYPE_CHECKING:
@@ -23,9 +23,4 @@ _MODULES = {
     "Scene": "scene",
 }
 __all__ = ["InputError", "Light", "Result", "Scene", "prepare", "relight", "relight_frames"]
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_names(__name__, _MODULES)

@@ -4,7 +4,7 @@ import math
 
 from shadows.camera import Box
 
-__all__ = ["Box", "fitted", "grown", "overlap", "size_of", "slices"]
+__all__ = ["Box", "fitted", "grown", "overlap", "size_of", "slices", "union"]
 
 
 def size_of(box: Box) -> tuple[int, int]:
@@ -24,6 +24,11 @@ def grown(box: Box, margin: int, width: int, height: int) -> Box:
 def slices(box: Box, within: Box = (0, 0, 0, 0)) -> tuple[slice, slice]:
     """Where `box` lies in an array that covers `within`."""
     return slice(box[1] - within[1], box[3] - within[1]), slice(box[0] - within[0], box[2] - within[0])
+
+
+def union(*boxes: Box) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def overlap(one: Box, other: Box) -> Box | None:

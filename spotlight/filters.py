@@ -1,10 +1,15 @@
 """Edge-aware smoothing and upsampling."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
+import cv2
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+SMALL = 128  # a side up to which two matrix products are the quickest filter
 
 
 def local_fit(values: Tensor, guides: Tensor, weights: Tensor, radius: int, stiffness: float) -> Tensor:
@@ -22,7 +27,7 @@ def local_fit(values: Tensor, guides: Tensor, weights: Tensor, radius: int, stif
     covariance[:, :count] += stiffness * torch.eye(count, device=guides.device)[..., None, None]
     for pivot in range(count):  # Gauss-Jordan on whole planes: far faster than one small solve for each pixel
         row = covariance[pivot] / covariance[pivot, pivot]
-        covariance = covariance - covariance[:, pivot, None] * row
+        covariance.addcmul_(covariance[:, pivot, None].clone(), row, value=-1)
         covariance[pivot] = row
     slopes = covariance[:, count:]
     offsets = mean[count:] - (slopes * mean[:count, None]).sum(0)
@@ -50,7 +55,16 @@ def resize(planes: Tensor, height: int, width: int) -> Tensor:
 
 def _window_sum(planes: Tensor, radius: int) -> Tensor:
     """Sums of (C, h, w) under a tent-shaped window."""
-    tent = 1 - torch.arange(-radius, radius + 1, device=planes.device).abs() / (radius + 1)
-    kernel = tent.expand(len(planes), 1, 1, -1)
-    across = F.conv2d(planes[None], kernel, padding=(0, radius), groups=len(planes))
-    return F.conv2d(across, kernel.transpose(2, 3), padding=(radius, 0), groups=len(planes))[0]
+    if max(planes.shape[1:]) <= SMALL or planes.device.type != "cpu":
+        return _tents(planes.shape[1], radius, planes.device) @ planes @ _tents(planes.shape[2], radius, planes.device)
+    tent, sums = _tents(2 * radius + 1, radius, planes.device)[radius].numpy(), np.empty(planes.shape, np.float32)
+    for plane, summed in zip(planes.numpy(), sums, strict=True):
+        cv2.sepFilter2D(plane, -1, tent, tent, summed, borderType=cv2.BORDER_CONSTANT)
+    return torch.from_numpy(sums)
+
+
+@lru_cache(maxsize=64)
+def _tents(count: int, radius: int, device: torch.device) -> Tensor:
+    """(count, count): the window's weights round each place."""
+    places = torch.arange(count, device=device)
+    return (1 - (places - places[:, None]).abs() / (radius + 1)).relu()

@@ -16,7 +16,6 @@ from shadows.errors import InputError
 from shadows.files import PathLike
 from shadows.light import Light
 from spotlight.lighting.drawn import as_guide, fit_drawing
-from spotlight.lighting.match import match_light
 from spotlight.lighting.panorama import panorama_lights, read_panorama
 from spotlight.scene import Scene
 
@@ -58,6 +57,8 @@ class LightRequest:
             lights = [replace(light, **self.look) for light in self.given.lights]
             return replace(self.given, lights=lights, drawn=None if drawing is None else as_guide(scene, drawing))
         if drawing is None:
+            from spotlight.lighting.match import match_light  # SciPy is slow to import
+
             light, confidence = match_light(scene)
             return Lighting([replace(light, **self.look)], [1.0], confidence)
         light, confidence, drawn = fit_drawing(scene, drawing, self.look)

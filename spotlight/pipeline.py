@@ -19,7 +19,6 @@ from spotlight.composite.relit_patch import RelitPatch
 from spotlight.estimators.intrinsics import Intrinsics
 from spotlight.io import Source, read_picture
 from spotlight.lighting.drawn import read_drawing
-from spotlight.lighting.full_scene import with_background_relit
 from spotlight.lights import LightDir, Lighting, LightRequest
 from spotlight.preparation.options import Numbers
 from spotlight.preparation.prepare import prepare
@@ -170,6 +169,8 @@ class _Method:
         elif isinstance(backbone, SceneRelighter):
             yield from backbone.relight_scene(scene, guides, settings)
         else:
+            from spotlight.lighting.full_scene import with_background_relit  # SciPy is slow to import
+
             yield from map(with_background_relit, guides, backbone.relight(scene, guides, settings))
 
 

@@ -29,26 +29,12 @@ def reframed(values: np.ndarray, covers: Box, box: Box, size: tuple[int, int], e
 
 
 def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(values, (0, 0), max(sigma, 0.01), borderType=cv2.BORDER_REPLICATE).reshape(values.shape)
-
-
-def filled(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Keeps values of weight 1, and fills the others smoothly from the nearest ones that have weight (push-pull)."""
-    planes, weights = np.atleast_3d(values), weights.astype(np.float32)[..., None]
-    return _pull(np.dstack([planes * weights, weights]).astype(np.float32)).reshape(values.shape)
-
-
-def _pull(weighted: np.ndarray) -> np.ndarray:
-    height, width = weighted.shape[:2]
-    weights = weighted[..., -1:]
-    mean = weighted[..., :-1] / np.maximum(weights, 1e-20)
-    if max(height, width) == 1 or weights.min() >= 1:
-        return mean
-    even = cv2.copyMakeBorder(weighted, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-    half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
-    half *= 4 / np.maximum(4 * half[..., -1:], 1)
-    coarse = cv2.resize(_pull(half), (width, height), interpolation=cv2.INTER_LINEAR).reshape(mean.shape)
-    return coarse + np.minimum(weights, 1) * (mean - coarse)
+    (height, width), step = values.shape[:2], int(sigma / 3)
+    if step < 2 or min(height, width) < 8 * step:
+        return cv2.GaussianBlur(values, (0, 0), max(sigma, 0.01), borderType=cv2.BORDER_REPLICATE).reshape(values.shape)
+    # A broad blur is done at a smaller size. Shrinking and enlarging blur by half a step.
+    small = blurred(resized(values, width // step, height // step), ((sigma / step) ** 2 - 0.25) ** 0.5)
+    return resized(small, width, height).reshape(values.shape)
 
 
 def along_edges(
@@ -69,6 +55,12 @@ def along_edges(
 
 def distance_from(marked: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform((~marked).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+def nearest_marked(marked: np.ndarray) -> np.ndarray:
+    """For each pixel, the nearest marked one, as an index into `values[marked]`."""
+    unmarked = (~marked).astype(np.uint8)
+    return cv2.distanceTransformWithLabels(unmarked, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1] - 1
 
 
 def smoothstep(values: np.ndarray, zero: float, one: float) -> np.ndarray:

@@ -14,7 +14,8 @@ from shadows.light import Light
 from shadows.mesh import Material, Mesh
 from shadows.primitives import curve, lathe, placed, standing, tube
 from shadows.raster import Buffers, rasterize
-from shadows.receiver import Receiver, cast_shadow, unit
+from shadows.receiver import Receiver, cast_shadow
+from shadows.vectors import unit
 from spotlight.color import to_linear, to_srgb
 from spotlight.io.picture import resized
 from spotlight.preparation import model

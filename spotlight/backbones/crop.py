@@ -12,11 +12,12 @@ import torch
 from torch import Tensor
 
 from shadows.camera import Box
-from shadows.receiver import unit
+from shadows.vectors import unit
 from spotlight.backbones.backbone import Guide
 from spotlight.boxes import grown, size_of, slices
+from spotlight.filling import filled
 from spotlight.frame import Frame, Maps
-from spotlight.planes import as_planes, filled, reframed
+from spotlight.planes import as_planes, reframed
 from spotlight.scene import Scene
 
 SIDE = 512  # the size that the models were trained at

@@ -11,7 +11,8 @@ from spotlight.backbones.builtin.formula import shadow_ratio
 from spotlight.backbones.crop import Crop
 from spotlight.boxes import size_of
 from spotlight.color import LUMA
-from spotlight.planes import as_array, as_planes, blurred, distance_from, filled, reframed, smoothstep
+from spotlight.filling import filled
+from spotlight.planes import as_array, as_planes, blurred, distance_from, reframed, smoothstep
 from spotlight.reflectance import key_intensity
 
 SMOOTHING = 1.5  # pixels of the crop: the VAE redraws finer detail, which would fight the object's own

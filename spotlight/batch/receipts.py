@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from shadows.model_files import MODEL_SUFFIXES, load_mesh
+import shadows
+from shadows.files import MODEL_SUFFIXES
 from spotlight.batch.jobs import Job
 from spotlight.io import atomic_write
 from spotlight.networks import weights
@@ -62,7 +63,7 @@ def _input_digest(path: Path) -> str:
     if path.suffix.lower() not in MODEL_SUFFIXES:
         return _digest(path)
     # A model's textures and buffers may be in other files, so it is compared as loaded.
-    mesh, digest = load_mesh(path), hashlib.sha256()
+    mesh, digest = shadows.load_mesh(path), hashlib.sha256()
     for part in (mesh, *mesh.materials):
         for name, value in vars(part).items():
             if name != "materials":

@@ -13,7 +13,7 @@ from shadows.files import as_path, existing_file
 from spotlight.batch.jobs import BATCH_OUTPUT
 from spotlight.cli.flags import table_command
 from spotlight.io import cells, check_destination, check_layers_destination
-from spotlight.io.layers import LAYERS
+from spotlight.io.formats import LAYERS
 from spotlight.options import GROUPS, OPTIONS, Option, Values, check_lit, check_not_input, input_files, keywords
 from spotlight.sweep.axes import AXES, LONGEST_SIDE, axis_values, checked_axes
 
@@ -101,7 +101,7 @@ def sweep(values: Values, image: Path) -> None:
     checked_axes(axes)
     options, output = keywords(values), check_sweep_destination(_destination(values))
     check_not_input(output, [existing_file(image), *input_files(values)])
-    from spotlight.sweep import sweep
+    from spotlight.sweep.run import sweep
 
     longest_side = values.get("longest_side", LONGEST_SIDE)
     click.echo(sweep(image, **axes, **options, longest_side=longest_side, progress=True).save(output))

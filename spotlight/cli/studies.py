@@ -13,7 +13,7 @@ import click
 from shadows.errors import InputError
 from shadows.files import as_path, existing_file
 from spotlight.cli.flags import table_command
-from spotlight.io import Picture, cells, check_destination, check_writable, write_picture
+from spotlight.io import cells, check_destination, check_writable
 from spotlight.io.tables import write_csv
 from spotlight.options import GROUPS, OPTIONS, Option, Values, check_method, check_not_input, flag_name, keywords
 
@@ -72,6 +72,7 @@ def envmap(values: Values, background: Path) -> None:
     if not isinstance(lights, list) or len(lights) != 1:
         raise InputError("The map holds one light. Give one direction, such as --light -45,30.")
     from spotlight.evaluation.environment import environment_map
+    from spotlight.io import Picture, write_picture
 
     radiance = environment_map(lights[0], background, **{name: values[name] for name in values.keys() & {"k", "width"}})
     click.echo(write_picture(Picture.from_linear(radiance), output, bits=32))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from spotlight.backbones.backbone import Relit
-from spotlight.boxes import Box, overlap, size_of, slices
+from spotlight.boxes import Box, overlap, size_of, slices, union
 from spotlight.color import LUMA, to_linear, to_srgb
 from spotlight.composite import kernels
 from spotlight.composite.stretched import Stretched
@@ -49,7 +49,8 @@ class RelitPatch:
         elif not self._scenes:
             ratios = [mixed(ratios, weights)]
         self._shadows = [Stretched(ratio, scene.stage.box) for ratio in ratios]
-        self.box = whole if self._scenes else self._changed_box(self._shadows[0].planes != (not scene.transparent))
+        untouched = 0 if scene.transparent else 1
+        self.box = whole if self._scenes else self._changed_box(np.any(self._shadows[0].planes != untouched, 0))
         self.alpha = None if scene.background.alpha is None else self._alpha(scene.background.alpha)
 
     def picture(self) -> Picture:
@@ -93,14 +94,13 @@ class RelitPatch:
         return mixed(ratios, self.weights)
 
     def _changed_box(self, changed: np.ndarray) -> Box:
-        """The box that holds the object and all that the (C, h, w) `changed` marks on the stage."""
-        stage, corners, marked = self.scene.stage.box, np.reshape(self.scene.subject.box, (2, 2)), changed.any(0)
-        if marked.any():
-            scale = np.divide(size_of(stage), marked.shape[::-1])
-            found = (np.reshape(bounding_box(marked), (2, 2)) + np.array([[-1], [1]])) * scale + stage[:2]
-            found = found.round().astype(int).clip(stage[:2], stage[2:])
-            corners = np.stack([np.minimum(corners[0], found[0]), np.maximum(corners[1], found[1])])
-        return tuple(corners.ravel().tolist())
+        """The box that holds the object and all that `changed` marks on the stage."""
+        stage, own = self.scene.stage.box, self.scene.subject.box
+        if not changed.any():
+            return own
+        scale = np.tile(np.divide(size_of(stage), changed.shape[::-1]), 2)
+        found = (np.add(bounding_box(changed), (-1, -1, 1, 1)) * scale).round().astype(int) + stage[:2] * 2
+        return union(own, tuple(found.clip(stage[:2] * 2, stage[2:] * 2).tolist()))
 
     def _alpha(self, behind: np.ndarray) -> np.ndarray:
         (left, top, right, _), subject, transparent = self.box, self.scene.subject, self.scene.transparent

@@ -1,12 +1,15 @@
 """Depth from any `transformers` depth model."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
 
-from spotlight.estimators.hub import pretrained, processor_of
+from spotlight.estimators import zoedepth
 from spotlight.io.picture import resized
+from spotlight.networks.hub import pretrained, processor_of
+from spotlight.networks.precision import make_quick
 
 DEFAULT_MODEL = "Intel/zoedepth-nyu-kitti"
 _ALTERNATIVE = "Pass flat_ground=True (--flat-ground) to work with no download, or give depth=."
@@ -21,19 +24,25 @@ def estimate_depth(srgb: np.ndarray, name: str, device: torch.device) -> np.ndar
 
 @lru_cache(maxsize=8)  # people try many objects and placements in one background
 def _estimate(levels: bytes, shape: tuple[int, ...], name: str, device: torch.device) -> np.ndarray:
-    # Only the encoder runs in bfloat16: a head in it bands the normals.
-    model = pretrained("AutoModelForDepthEstimation", name, device, _ALTERNATIVE, fast_part="backbone")
+    model = pretrained("AutoModelForDepthEstimation", name, device, _ALTERNATIVE, _tune)
     processor = processor_of(name, _ALTERNATIVE)
     # Processors keep the aspect and pad by reflection, which fails on a sliver and is slow on a panorama.
     height, width = shape[:2]
     size = (max(width, height // 2, 64), max(height, width // 2, 64))
     picture = resized(np.frombuffer(levels, np.uint8).reshape(shape).copy(), *size)
     with torch.no_grad():
-        outputs = model(**processor(images=picture, return_tensors="pt").to(device))
-    values = outputs.predicted_depth[0].float().cpu().numpy()
-    if model.config.model_type == "zoedepth":  # its processor needs torchvision to take the padding off again
-        across, down = (int(3 * (side / 2) ** 0.5) for side in size)
-        values = resized(values, size[0] + 2 * across, size[1] + 2 * down)[down:-down, across:-across]
+        if model.config.model_type == "zoedepth":
+            values = zoedepth.depth_of(picture, model, processor, device)
+        else:
+            inputs = processor(images=picture, return_tensors="pt").to(device)
+            values = model(**inputs).predicted_depth[0].float().cpu().numpy()
     if model.config.model_type not in _METRIC_MODELS and getattr(model.config, "depth_estimation_type", "") != "metric":
         values = 1 / ((values - values.min()) / max(np.ptp(values), 1e-9) + 1 / (_FAR_TO_NEAR - 1))
     return resized(np.maximum(values, 1e-3), width, height)
+
+
+def _tune(model: Any, device: torch.device) -> None:
+    if model.config.model_type == "zoedepth":
+        zoedepth.streamline(model, device)
+    elif getattr(model, "backbone", None):  # only the encoder: a head in bfloat16 bands the normals
+        make_quick(model.backbone, device)

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shadows.camera import Camera
-from shadows.receiver import FAR, ground_depth, normals_from_points, unit
+from shadows.receiver import FAR, ground_depth, normals_from_points
+from shadows.vectors import unit
 from spotlight.boxes import fitted
+from spotlight.filling import filled
 from spotlight.io.picture import resized
-from spotlight.planes import blurred, distance_from, filled, smoothstep
+from spotlight.planes import blurred, distance_from, smoothstep
 from spotlight.scene import Layout
 
 Fractions = tuple[float, float]

@@ -9,7 +9,7 @@ import torch
 
 from shadows.errors import InputError
 from spotlight.color import to_linear, to_srgb
-from spotlight.estimators.hub import loading
+from spotlight.networks.hub import loading
 from spotlight.settings import DEFAULT_SEED
 
 MARIGOLD_NORMALS = "prs-eth/marigold-normals-v1-1"

@@ -4,11 +4,13 @@ import numpy as np
 
 from spotlight.boxes import fitted, grown, size_of, slices
 from spotlight.color import to_srgb
+from spotlight.filling import filled
 from spotlight.io import Picture
+from spotlight.io.bands import pointwise
 from spotlight.io.picture import resized
-from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled
+from spotlight.planes import along_edges, blurred, bounding_box, distance_from
 
-MATTING_PIXELS = 1e6
+MATTING_PIXELS = 6e5
 
 
 def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndarray:
@@ -18,28 +20,39 @@ def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndar
     box = bounding_box(mask > 0.5)
     band = band or max(max(size_of(box)) / 400, 1)
     box = grown(box, int(3 * band) + 2, picture.width, picture.height)
-    hard, color = mask[slices(box)] > 0.5, picture.linear(box).clip(0, 1)
+    # A broad edge is found at a smaller size, and then moved onto the picture's own.
+    size = fitted(*size_of(box), MATTING_PIXELS if band > 2 else np.inf)
+    guide, scale = picture.linear(box), size[0] / size_of(box)[0]
+    alpha, reach = _unmixed(
+        resized(guide.clip(0, 1, out=guide), *size), resized(mask[slices(box)], *size), band * scale
+    )
+    if band > 2:
+        alpha = along_edges(alpha, guide, max(round(0.7 * band * scale), 1), 7.5e-5)
+        alpha *= resized(reach, *size_of(box)) <= (band + 1) * scale
+    result = np.zeros(mask.shape, np.float32)
+    result[slices(box)] = pointwise(lambda each: ((each - 0.07) / 0.86).clip(0, 1), alpha)
+    return result if result.any() else mask
+
+
+def _unmixed(color: np.ndarray, mask: np.ndarray, band: float) -> tuple[np.ndarray, np.ndarray]:
+    """The alpha that the colours near the mask's edge imply, and each pixel's distance from the mask."""
+    hard = mask > 0.5
     inward, outward = distance_from(~hard), distance_from(hard)
     # A thin part has no pixels deep inside it, so its spine stands in for them.
     core = (inward > band) | (hard & (inward > blurred(inward, band) + 0.45 * band))
-    front, back = filled(color, core), filled(color, outward > band)
+    edge = np.nonzero(~core & (outward <= band))
+    color, front, back = color[edge], filled(color, core)[edge], filled(color, outward > band)[edge]
     # Colours mix in linear light. Dividing by this makes their differences about as large as they look.
-    scale = 2 * np.sqrt((front + back).mean(2, keepdims=True) / 2 + 0.003)
+    scale = 2 * np.sqrt((front + back).mean(1, keepdims=True) / 2 + 0.003)
     contrast, offset = (front - back) / scale, (color - back) / scale
     power = np.einsum("...i,...i", contrast, contrast)
     unmixed = (np.einsum("...i,...i", offset, contrast) / (power + 1e-5)).clip(0, 1)
     # Colour decides only where it tells the two apart, and explains the pixel.
     misfit = offset - unmixed[..., None] * contrast
     trust = power / (power + 0.01 + 8 * np.einsum("...i,...i", misfit, misfit))
-    prior = blurred(mask[slices(box)], 0.5)
-    alpha = np.where(core, 1, np.where(outward > band, 0, prior + trust * (unmixed - prior))).astype(np.float32)
-    if band > 2:
-        size = fitted(*size_of(box), MATTING_PIXELS)
-        radius = max(round(0.7 * band * size[0] / size_of(box)[0]), 1)
-        alpha = np.where(outward > band + 1, 0, along_edges(resized(alpha, *size), 2 * color, radius, 3e-4))
-    result = np.zeros_like(mask)
-    result[slices(box)] = ((alpha - 0.07) / 0.86).clip(0, 1)
-    return result if result.any() else mask
+    prior, alpha = blurred(mask, 0.5)[edge], core.astype(np.float32)
+    alpha[edge] = prior + trust * (unmixed - prior)
+    return alpha, outward
 
 
 def is_loose(picture: Picture, mask: np.ndarray) -> bool:
@@ -47,7 +60,7 @@ def is_loose(picture: Picture, mask: np.ndarray) -> bool:
     box = bounding_box(mask > 0.5)
     box = grown(box, max(size_of(box)) // 10, picture.width, picture.height)
     size = fitted(*size_of(box), 200**2)
-    color, inside = to_srgb(resized(picture.linear(box), *size).clip(0, 1)), resized(mask[slices(box)], *size) > 0.5
+    color, inside = to_srgb(picture.preview(*size, box).clip(0, 1)), resized(mask[slices(box)], *size) > 0.5
     inward, outward = distance_from(~inside), distance_from(inside)
     rim, beyond = (inward > 0) & (inward < 3), (outward > 0) & (outward < 3)
     if not rim.any() or not beyond.any() or inward.max() < 6:
@@ -60,19 +73,23 @@ def is_loose(picture: Picture, mask: np.ndarray) -> bool:
 
 def own_colors(linear: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """The object's colours with the backdrop's taken out of its soft edge. Colour under alpha 0 is never read."""
-    inner = filled(linear, _pure(alpha))
-    return inner + (alpha**2)[..., None] * np.where(alpha[..., None] > 0, linear - inner, 0)
+    pure = filled(linear, _pure(alpha))
+    return pointwise(lambda seen, inner, share: inner + share**2 * (seen - inner), linear, pure, alpha[..., None])
 
 
 def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The object and the backdrop of a photograph, each continued under the other."""
-    weight = alpha[..., None]
     front, back = filled(linear, _pure(alpha)), filled(linear, _pure(1 - alpha))
-    residual = linear - weight * front - (1 - weight) * back
+    mixed = np.nonzero((alpha > 0) & (alpha < 1))
+    weight = alpha[mixed][:, None]
+    residual = linear[mixed] - weight * front[mixed] - (1 - weight) * back[mixed]
     # An error in alpha would show as a dark or bright speck, so a mixed pixel takes little of its residual.
-    return front + weight**4 * residual, back + (1 - weight) ** 4 * residual
+    front[mixed] += weight**4 * residual
+    back[mixed] += (1 - weight) ** 4 * residual
+    return front, back
 
 
 def _pure(share: np.ndarray) -> np.ndarray:
     """Weights for the pixels that are hardly mixed."""
-    return ((share / max(share.max(), 1e-6) - 0.9) * 10).clip(0) ** 2
+    most = max(float(share.max()), 1e-6)
+    return pointwise(lambda band: np.square((band * (10 / most) - 9).clip(0)), share)

@@ -7,11 +7,12 @@ import torch
 from spotlight.boxes import fitted, grown, size_of, slices
 from spotlight.color import to_linear, to_srgb
 from spotlight.estimators.shadow_ghost import ghost_of_shadow
+from spotlight.filling import filled
 from spotlight.io import Picture
 from spotlight.io.picture import resized
 from spotlight.networks.old_shadow import CELLS, OldShadowNet, shadow_window, windowed
 from spotlight.networks.weights import trained
-from spotlight.planes import along_edges, blurred, bounding_box, distance_from, filled, reframed, smoothstep
+from spotlight.planes import along_edges, blurred, bounding_box, distance_from, reframed, smoothstep
 from spotlight.preparation.cutout import Cutout
 
 OUTLINE_PIXELS = 2e6
@@ -23,7 +24,7 @@ def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, devi
     box = shadow_window(cutout.box).bounds(photo.width, photo.height)
     scale = min(OBJECT_PIXELS / max(size_of(cutout.box)), 1)
     size = fitted(*size_of(box), np.prod(size_of(box)) * scale**2)
-    small = resized(photo.linear(box), *size)
+    small = photo.preview(*size, box)
     alpha = reframed(cutout.alpha, cutout.box, box, size, extend=False)
     extent = (np.reshape(cutout.box, (2, 2)) - box[:2]) * np.divide(size, size_of(box))
     darkening = _network_darkening(small, alpha, tuple(extent.ravel()), device)

@@ -1,6 +1,7 @@
 """Finding the object with SAM 2.1, prompted by the caller or from depth and position."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,12 +12,13 @@ from shadows.errors import InputError
 from spotlight.boxes import grown, size_of, slices
 from spotlight.color import to_srgb
 from spotlight.estimators.ground import support_plane
-from spotlight.estimators.hub import pretrained
 from spotlight.estimators.matting import soft_edged
 from spotlight.io import Picture
 from spotlight.io.picture import resized
-from spotlight.planes import blurred, bounding_box, distance_from, reframed
-from spotlight.runtime import fast_precision
+from spotlight.networks.hub import pretrained
+from spotlight.networks.imagenet import normalised
+from spotlight.networks.precision import quick_inference
+from spotlight.planes import as_planes, blurred, bounding_box, distance_from, reframed
 
 MODEL = "facebook/sam2.1-hiera-tiny"
 INPUT = 1024
@@ -25,28 +27,37 @@ LEAST_APPEAL = 0.035
 NOT_FOUND = "No object was found in the picture. Mark it with mask=, point= or box=."
 
 
+def _tune(model: Any, device: torch.device) -> None:
+    """The decoder reads its maps as rows of tokens, and takes three times as long unless they are stored so."""
+
+    def as_rows(module: object, arguments: tuple, keywords: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
+        maps = {name: keywords[name] for name in ("image_embeddings", "image_positional_embeddings")}
+        rows = {name: each.contiguous(memory_format=torch.channels_last) for name, each in maps.items()}
+        return arguments, keywords | rows
+
+    model.mask_decoder.transformer.register_forward_pre_hook(as_rows, with_kwargs=True)
+
+
 class _Segmenter:
     """Encodes one box of a picture, then answers prompts given as fractions of that box."""
 
     def __init__(self, picture: Picture, box: Box, device: torch.device) -> None:
-        self.model = pretrained("Sam2Model", MODEL, device, "Pass mask= to mark the object with no download.")
-        self.device, whole = device, size_of(box) == (picture.width, picture.height)
-        linear = picture.preview(INPUT, INPUT) if whole else resized(picture.linear(box), INPUT, INPUT)
-        self.srgb = to_srgb(linear.clip(0, 1))
-        pixels = (self.srgb - np.array([0.485, 0.456, 0.406], np.float32)) / np.array([0.229, 0.224, 0.225], np.float32)
-        with torch.no_grad(), fast_precision(device):
-            self.embeddings = self.model.get_image_embeddings(
-                torch.as_tensor(pixels, device=device).permute(2, 0, 1)[None]
-            )
+        self.model = pretrained("Sam2Model", MODEL, device, "Pass mask= to mark the object with no download.", _tune)
+        self.device, self.srgb = device, to_srgb(picture.preview(INPUT, INPUT, box).clip(0, 1))
+        with quick_inference(device):
+            self.embeddings = self.model.get_image_embeddings(normalised(as_planes(self.srgb).to(device))[None])
 
     def masks(self, points: np.ndarray | None = None, box: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Logits (M, 256, 256) and their qualities: three for each prompt. points: (prompts, each, 2)."""
+        if points is not None and len(points) > 1 and self.device.type == "cpu":  # one prompt's maps fit its cache
+            logits, qualities = zip(*(self.masks(each[None], box) for each in points), strict=True)
+            return np.concatenate(logits), np.concatenate(qualities)
         prompts = {}
         if points is not None:
             prompts["input_points"] = torch.tensor(points[None] * INPUT, dtype=torch.float32, device=self.device)
         if box is not None:
             prompts["input_boxes"] = torch.tensor(box[None, None] * INPUT, dtype=torch.float32, device=self.device)
-        with torch.no_grad(), fast_precision(self.device):
+        with quick_inference(self.device):
             answer = self.model(image_embeddings=self.embeddings, multimask_output=True, **prompts)
         return answer.pred_masks.flatten(0, 2).float().cpu().numpy(), answer.iou_scores.flatten().float().cpu().numpy()
 
@@ -112,7 +123,7 @@ def _main_object(segmenter: _Segmenter, clicks: np.ndarray | None, standing: np.
             return float(score)
         score *= central[mask].mean()
         if standing is not None:  # a whole object stands out, and what is just round it does not
-            ring = ~mask & (distance_from(mask) < 14) & (distance_from(mask) > 4)
+            ring = np.abs(distance_from(mask) - 9) < 5
             score *= np.clip(0.35 + standing[mask].mean() - standing[ring].mean(), 0.1, 1)
         return float(score)
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from spotlight.boxes import fitted
+from spotlight.filling import filled
 from spotlight.io.picture import resized
-from spotlight.planes import blurred, distance_from, filled, smoothstep
+from spotlight.planes import blurred, distance_from, smoothstep
 
 REPAIR_PIXELS = 4e5
 BANDS = 6

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from spotlight.filling import filled
 from spotlight.io.picture import resized
 from spotlight.networks import dino
 from spotlight.networks.shape import SIZE, ShapeNet, on_grey, square_crop
 from spotlight.networks.weights import trained
-from spotlight.planes import blurred, bounding_box, filled, reframed
+from spotlight.planes import blurred, bounding_box, reframed
 
 DETAIL = 1.0
 DETAIL_SIGMA = 10.0  # pixels of the closer look

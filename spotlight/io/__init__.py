@@ -1,19 +1,31 @@
 """Files, PIL images and arrays in; files out. Nothing here imports torch."""
 
-from spotlight.io.decoders import PICTURE_SUFFIXES
-from spotlight.io.destination import atomic_write, check_writable
-from spotlight.io.layers import check_layers_destination, write_layers
-from spotlight.io.maps import check_aspect, read_depth, read_mask, read_normals
-from spotlight.io.picture import Box, Picture
-from spotlight.io.raster import MAX_PIXELS
-from spotlight.io.reading import Source, read_picture
-from spotlight.io.writing import OUTPUT_SUFFIXES, check_destination, encode_picture, write_picture
+from typing import TYPE_CHECKING
 
+from shadows.lazy import lazy_names
+from spotlight.io.destination import atomic_write, check_writable
+from spotlight.io.formats import OUTPUT_SUFFIXES, PICTURE_SUFFIXES, check_destination, check_layers_destination
+
+if TYPE_CHECKING:
+    from spotlight.io.layers import write_layers
+    from spotlight.io.maps import check_aspect, read_depth, read_mask, read_normals
+    from spotlight.io.picture import Picture
+    from spotlight.io.raster import MAX_PIXELS
+    from spotlight.io.reading import Source, read_picture
+    from spotlight.io.writing import encode_picture, write_picture
+
+_MODULES = {
+    "MAX_PIXELS": "raster",
+    "Picture": "picture",
+    "write_layers": "layers",
+    **dict.fromkeys(("check_aspect", "read_depth", "read_mask", "read_normals"), "maps"),
+    **dict.fromkeys(("Source", "read_picture"), "reading"),
+    **dict.fromkeys(("encode_picture", "write_picture"), "writing"),
+}
 __all__ = [
     "MAX_PIXELS",
     "OUTPUT_SUFFIXES",
     "PICTURE_SUFFIXES",
-    "Box",
     "Picture",
     "Source",
     "atomic_write",
@@ -29,3 +41,4 @@ __all__ = [
     "write_layers",
     "write_picture",
 ]
+__getattr__ = lazy_names(__name__, _MODULES)

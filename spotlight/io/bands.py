@@ -19,3 +19,8 @@ def in_bands(make: Callable[[slice], np.ndarray], shape: tuple[int, ...], dtype:
     whole = np.empty(shape, dtype)
     each_band(lambda rows: np.copyto(whole[rows], make(rows), "unsafe"), *shape[:2])
     return whole
+
+
+def pointwise(formula: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+    """`formula(*arrays)`, where it treats each pixel by itself and gives float32 in the shape of the first."""
+    return in_bands(lambda rows: formula(*(array[rows] for array in arrays)), arrays[0].shape, np.float32)

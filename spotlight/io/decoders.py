@@ -26,11 +26,6 @@ from spotlight.io.exr import decode_exr
 from spotlight.io.raster import Raster, check_size
 from spotlight.io.spaces import DISPLAY_P3, REC709, REC2020, as_type, profile
 
-PICTURE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".png", ".webp", ".avif", ".heic", ".heif"),
-    *(".tif", ".tiff", ".exr", ".hdr", ".bmp", ".gif"),
-)
-
 
 def decode_file(path: Path, layer: str | None = None) -> Raster:
     """Goes by the file's first bytes, as downloads often carry the wrong suffix."""

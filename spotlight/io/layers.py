@@ -8,38 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from shadows.errors import InputError
-from shadows.files import PathLike, as_path
-from spotlight.io.decoders import PICTURE_SUFFIXES
-from spotlight.io.destination import atomic_write, atomic_write_all, check_writable
+from shadows.files import PathLike
+from spotlight.io.destination import atomic_write, atomic_write_all
 from spotlight.io.exr import encode_exr
+from spotlight.io.formats import LAYERS, SCALES_FILE, check_layers_destination, is_exr
 from spotlight.io.picture import Picture
 from spotlight.io.spaces import as_type
 from spotlight.io.writing import encode_picture, encode_png
-
-# The channels that each layer may have.
-LAYERS = {
-    "result": ("RGB", "RGBA"),
-    "background": ("RGB", "RGBA"),
-    "object": ("RGBA",),
-    "shadow_multiply": ("RGB",),
-    "shadow": ("RGBA",),
-    "mask": ("Y",),
-    "albedo": ("RGB",),
-    "normals": ("XYZ",),
-    "depth": ("Z",),
-    "shading": ("RGB",),
-}
-_SCALES_FILE = "scales.json"
-
-
-def check_layers_destination(path: PathLike) -> Path:
-    path = as_path(path)
-    if _is_exr(path):
-        return check_writable(path)
-    if path.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir():
-        raise InputError(f"{path} cannot hold layers. Name an .exr file, or a folder for PNGs.")
-    return check_writable(path / _SCALES_FILE).parent
 
 
 def write_layers(layers: Mapping[str, np.ndarray], path: PathLike, *, like: Picture | None = None) -> Path:
@@ -49,14 +24,10 @@ def write_layers(layers: Mapping[str, np.ndarray], path: PathLike, *, like: Pict
     channels = {name: _channel_names(name, values) for name, values in arrays.items()}
     if len({values.shape[:2] for values in arrays.values()}) != 1:
         raise ValueError(f"Layers need one size, not { {name: values.shape for name, values in arrays.items()} }.")
-    if _is_exr(path):
+    if is_exr(path):
         return atomic_write(path, _exr(arrays, channels))
     atomic_write_all({path / name: data for name, data in _pngs(arrays, like).items()})
     return path
-
-
-def _is_exr(path: Path) -> bool:
-    return path.suffix.lower() == ".exr"
 
 
 def _channel_names(name: str, values: np.ndarray) -> str:
@@ -99,4 +70,4 @@ def _pngs(arrays: dict[str, np.ndarray], like: Picture | None) -> dict[str, byte
             )
             data = encode_picture(picture, ".png", bits=16)
         files[f"{name}.png"] = data
-    return {**files, _SCALES_FILE: json.dumps({"white_is": scales}, indent=2).encode()}
+    return {**files, SCALES_FILE: json.dumps({"white_is": scales}, indent=2).encode()}

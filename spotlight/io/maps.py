@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import reduce
 from pathlib import Path
 
 import cv2
@@ -30,11 +31,12 @@ def read_mask(source: Source, shape: Shape, name: str = "mask", *, selects_objec
         mask = np.zeros(shape, np.float32)
     else:
         color = unmanaged_rgb(raster.color) if raster.color.shape[2] == 4 else raster.color
-        mask = _fractions(np.maximum.reduce(list(np.moveaxis(color, 2, 0))), label)
+        mask = _fractions(reduce(np.maximum, np.moveaxis(color, 2, 0)), label)
         # Labelling tools paint objects in any colour, such as half red.
         if color.shape[2] == 3 and np.ptp(_fractions(color[np.unravel_index(mask.argmax(), mask.shape)], label)) > 0.2:
             mask /= mask.max()
-    mask = resized(mask, shape[1], shape[0]).clip(0, 1)
+    mask = resized(mask, shape[1], shape[0])
+    mask.clip(0, 1, out=mask)
     if selects_object and mask.max() < 0.5:
         raise InputError(f"{label} is empty: it marks nothing. Paint the object white on black.")
     if selects_object and mask.min() >= 0.5:
@@ -148,4 +150,4 @@ def _fractions(values: np.ndarray, label: str) -> np.ndarray:
         white = 255 if values.dtype.kind != "f" or high == 255 else 1
     if low < -ROUNDING or high > white + ROUNDING:
         raise InputError(f"{label} has values from {low:g} to {high:g}. Scale them to [0, 1], or to 0–255 integers.")
-    return values.astype(np.float32) / white
+    return np.divide(values, white, dtype=np.float32)

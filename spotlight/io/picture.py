@@ -8,7 +8,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from spotlight.boxes import Box, overlap, size_of, slices
+from spotlight.boxes import Box, overlap, size_of, slices, union
 from spotlight.io.bands import each_band, in_bands
 from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type
 
@@ -136,8 +136,9 @@ class Picture:
             touched = [box for patch in self.patches if (box := overlap(patch.box, band))]
             if not touched:
                 return stored
-            band = min(box[0] for box in touched), rows.start, max(box[2] for box in touched), rows.stop
-            stored = np.require(stored, requirements="CW")  # a copy, unless converting it made one
+            left, _, right, _ = union(*touched)
+            band = left, rows.start, right, rows.stop
+            stored = np.require(stored, requirements=["C", "W"])  # a copy, unless converting it made one
         else:
             stored = np.empty((rows.stop - rows.start, self.width, 3), dtype)
         linear, changed = self._painted(band)

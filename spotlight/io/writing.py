@@ -13,32 +13,13 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from shadows.errors import InputError
 from shadows.files import PathLike
 from spotlight.io.bands import in_bands
-from spotlight.io.destination import atomic_write, check_writable
+from spotlight.io.destination import atomic_write
 from spotlight.io.exr import encode_exr
+from spotlight.io.formats import BITS, check_destination, check_format
 from spotlight.io.picture import Picture
 from spotlight.io.spaces import LINEAR, ColorSpace, as_type
-
-_BITS = {
-    ".png": (8, 16),
-    ".jpg": (8,),
-    ".jpeg": (8,),
-    ".webp": (8,),
-    ".tif": (8, 16, 32),
-    ".tiff": (8, 16, 32),
-    ".exr": (16, 32),
-}
-_LONGEST_SIDE = {".jpg": 65_500, ".jpeg": 65_500, ".webp": 16_383}
-OUTPUT_SUFFIXES = tuple(_BITS)
-
-
-def check_destination(path: PathLike, *, bits: int | None = None, size: tuple[int, int] | None = None) -> Path:
-    """Raises now what `write_picture` would raise later. `size` is the picture's two sides, if known."""
-    path = check_writable(path)
-    _check_format(path.suffix.lower(), bits, size, path)
-    return path
 
 
 def write_picture(picture: Picture, path: PathLike, *, bits: int | None = None) -> Path:
@@ -50,11 +31,11 @@ def write_picture(picture: Picture, path: PathLike, *, bits: int | None = None) 
 def encode_picture(picture: Picture, suffix: str, *, bits: int | None = None) -> bytes:
     """The bytes of a file. WebP is lossless; JPEG has no alpha, so it shows the picture over white."""
     suffix = "." + suffix.lower().lstrip(".")
-    _check_format(suffix, bits, (picture.width, picture.height), suffix)
+    check_format(suffix, bits, (picture.width, picture.height), suffix)
     if suffix == ".exr":
         # Half floats have 11 significant bits: enough for 8-bit pictures, not for 16-bit ones.
         return _exr(picture, bits or (picture.file_bits if picture.is_hdr else 2 * picture.file_bits))
-    bits = bits or min(32 if picture.is_hdr else picture.file_bits, _BITS[suffix][-1])
+    bits = bits or min(32 if picture.is_hdr else picture.file_bits, BITS[suffix][-1])
     space = picture.file_space.for_floats() if bits == 32 else picture.file_space.for_integers()
     if suffix in (".jpg", ".jpeg"):
         return _jpeg(picture, space)
@@ -76,15 +57,6 @@ def encode_png(samples: np.ndarray, icc: bytes | None = None) -> bytes:
     return png[:33] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[33:]
 
 
-def _check_format(suffix: str, bits: int | None, size: tuple[int, int] | None, label: object) -> None:
-    if suffix not in _BITS:
-        raise InputError(f"{label} does not name a format that can be written. End it in {', '.join(_BITS)}.")
-    if bits is not None and bits not in _BITS[suffix]:
-        raise InputError(f"{label} cannot hold bits={bits}. Use {' or '.join(map(str, _BITS[suffix]))}.")
-    if size and suffix in _LONGEST_SIDE and max(size) > _LONGEST_SIDE[suffix]:
-        raise InputError(f"{label} cannot hold a side of over {_LONGEST_SIDE[suffix]:,} pixels. Use PNG or TIFF.")
-
-
 def _jpeg(picture: Picture, space: ColorSpace) -> bytes:
     def band(rows: slice) -> np.ndarray:
         rgb = picture.encoded_rows(rows, space, np.uint8)
@@ -94,7 +66,7 @@ def _jpeg(picture: Picture, space: ColorSpace) -> bytes:
 
     # Pillow holds four bytes a pixel, and would copy any other layout.
     padded = in_bands(band, (picture.height, picture.width, 4), np.uint8)
-    image = Image.frombuffer("RGBX", (picture.width, picture.height), padded.data, "raw", "RGBX", 0, 1)
+    image = Image.frombuffer("RGBX", (picture.width, picture.height), padded, "raw", "RGBX", 0, 1)
     return _through_pillow(image, space, format="JPEG", quality=95, subsampling=0)
 
 

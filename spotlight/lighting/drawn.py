@@ -11,7 +11,7 @@ from torch import Tensor
 from shadows.errors import InputError
 from shadows.light import Light
 from shadows.shadow_map import ShadowMaps
-from spotlight.boxes import fitted, grown, size_of
+from spotlight.boxes import fitted, grown, size_of, union
 from spotlight.io import Picture, Source, read_mask
 from spotlight.lighting.search import as_vectors, climbed, hard_shadows, sky_grid
 from spotlight.planes import blurred, bounding_box, reframed
@@ -76,9 +76,8 @@ class _Sheet:
     def __init__(self, scene: Scene, drawing: np.ndarray) -> None:
         subject, stage, self.caster = scene.subject, scene.stage, scene.subject.caster
         whole, extent = (0, 0, scene.camera.width, scene.camera.height), max(size_of(subject.box))
-        corners = np.array([bounding_box(drawing > FAINTEST * drawing.max()), subject.box])
         # The margin shows up a shadow that runs on past the drawing.
-        box = grown((*corners[:, :2].min(0).tolist(), *corners[:, 2:].max(0).tolist()), extent, *whole[2:])
+        box = grown(union(bounding_box(drawing > FAINTEST * drawing.max()), subject.box), extent, *whole[2:])
         box = tuple(np.clip(box, stage.box[:2] * 2, stage.box[2:] * 2).tolist())
         size = fitted(*size_of(box), SEARCH_PIXELS)
         self.points, self.normals, self.footprints = (

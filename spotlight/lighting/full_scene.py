@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from shadows.light import MAX_SOFTNESS, Light
-from shadows.receiver import unit
 from shadows.shadow_map import ShadowMaps
+from shadows.vectors import unit
 from spotlight.backbones.backbone import Guide, Relit
 from spotlight.boxes import fitted
 from spotlight.color import to_srgb

@@ -10,12 +10,13 @@ from scipy import ndimage
 
 from shadows.camera import Camera
 from shadows.pixel_height import solid_between
-from shadows.receiver import unit
 from shadows.triangles import Triangles
+from shadows.vectors import unit
 from spotlight.boxes import fitted
+from spotlight.filling import filled
 from spotlight.io.picture import resized
 from spotlight.lighting.things import standing_out, with_feet
-from spotlight.planes import distance_from, filled
+from spotlight.planes import distance_from
 from spotlight.scene import Scene
 
 PIXELS = 192 * 144

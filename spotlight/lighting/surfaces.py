@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shadows.receiver import unit
+from shadows.vectors import unit
 from spotlight.io.picture import resized
 from spotlight.lighting.room import Room
 from spotlight.planes import along_edges, blurred, smoothstep

@@ -14,9 +14,10 @@ from spotlight.checks import checked_numbers
 from spotlight.color import to_linear
 from spotlight.estimators.ground import Fractions
 from spotlight.estimators.matting import own_colors, separated
+from spotlight.filling import filled
 from spotlight.io import MAX_PIXELS, Picture
 from spotlight.io.picture import resized
-from spotlight.planes import bounding_box, filled
+from spotlight.planes import bounding_box
 from spotlight.preparation.model import usual_size
 from spotlight.preparation.options import Numbers
 

@@ -9,6 +9,7 @@ from shadows.mesh import Mesh
 from shadows.primitives import placed, standing
 from shadows.raster import rasterize
 from shadows.triangles import Triangles
+from shadows.vectors import bounds_of, lengths
 from spotlight.boxes import fitted, size_of
 from spotlight.estimators.ground import Fractions
 from spotlight.scene import Subject
@@ -37,10 +38,10 @@ def stand(mesh: Mesh, camera: Camera, ground: float, foot: Fractions, size: floa
     """The model in level axes, with the centre of its base at `foot` and `size` of the picture's height."""
     mesh, base = standing(placed(standing(mesh), turn=(0, yaw, 0))), ground_point(camera, ground, foot)
     distance = float(camera.project(base)[2])
-    largest = 0.8 * distance / np.linalg.norm(mesh.vertices, axis=1).max()  # any larger, and it reaches the camera
+    largest = 0.8 * distance / lengths(mesh.vertices).max()  # any larger, and it reaches the camera
     scale = min(0.1 * distance, largest)
     for _ in range(6):  # perspective makes the height in the picture nonlinear in the scale
-        width, height = np.ptp(camera.project(mesh.vertices * scale + base)[:, :2], axis=0) + 1e-6
+        width, height = np.ptp(bounds_of(camera.project(mesh.vertices * scale + base)[:, :2]), axis=0) + 1e-6
         wanted = (size or usual_size(width / height, camera, foot)) * camera.height
         scale = min(scale * (wanted / height) ** 0.85, largest)
     return placed(mesh, base, scale)
@@ -53,12 +54,12 @@ def posed(mesh: Mesh, pose: np.ndarray, camera: Camera) -> Mesh:
 
 
 def picture_box(mesh: Mesh, camera: Camera) -> Box:
-    seen = camera.project(mesh.vertices)
-    if seen[:, 2].min() <= 0:
+    low, high = bounds_of(camera.project(mesh.vertices))
+    if low[2] <= 0:
         raise InputError("The pose puts part of the model behind the camera, which looks along -z. Move it forward.")
     limit = (camera.width, camera.height)
-    left, top = np.floor(seen[:, :2].min(0) - 1).clip(0, limit).astype(int).tolist()
-    right, bottom = np.ceil(seen[:, :2].max(0) + 1).clip(0, limit).astype(int).tolist()
+    left, top = np.floor(low[:2] - 1).clip(0, limit).astype(int).tolist()
+    right, bottom = np.ceil(high[:2] + 1).clip(0, limit).astype(int).tolist()
     if left >= right or top >= bottom:
         raise InputError("The model is placed off the picture. Check pose, or use at and size.")
     return left, top, right, bottom

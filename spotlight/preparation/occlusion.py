@@ -7,8 +7,9 @@ import numpy as np
 from shadows.errors import InputError
 from spotlight.boxes import fitted, size_of
 from spotlight.color import to_srgb
+from spotlight.filling import filled
 from spotlight.io import Picture
-from spotlight.planes import along_edges, blurred, filled, reframed, smoothstep
+from spotlight.planes import along_edges, blurred, reframed, smoothstep
 from spotlight.scene import Layout, Subject
 
 

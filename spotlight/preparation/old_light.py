@@ -1,5 +1,6 @@
 """Taking the old light off a photographed object. Only grey is taken off, so hue and lettering stay as they were."""
 
+import cv2
 import numpy as np
 import torch
 
@@ -9,8 +10,10 @@ from shadows.shadow_map import ShadowMaps
 from shadows.triangles import Triangles
 from spotlight.backbones.builtin.formula import Surroundings, object_shading
 from spotlight.color import LUMA
+from spotlight.filling import filled
+from spotlight.io.bands import pointwise
 from spotlight.io.picture import resized
-from spotlight.planes import blurred, filled
+from spotlight.planes import blurred
 
 DARKEST_SHADING = 0.14  # dividing by less would turn a dark region into noise
 FORMULA_SHARE = 0.5
@@ -43,8 +46,14 @@ def delit(
     shading, highlights = (
         resized(plane, *color.shape[1::-1]) for plane in (np.hypot(shading, DARKEST_SHADING), highlights)
     )
-    white = np.minimum((highlights - 0.05).clip(0, 0.6) * (color @ LUMA), 0.8 * color.min(2).clip(0))
-    return (color - white[..., None]) / shading[..., None]
+    return pointwise(_unshaded, color, shading, highlights)
+
+
+def _unshaded(color: np.ndarray, shading: np.ndarray, highlights: np.ndarray) -> np.ndarray:
+    red, green, blue = cv2.split(color)
+    darkest = np.minimum(np.minimum(red, green), blue).clip(0)
+    white = np.minimum((highlights - 0.05).clip(0, 0.6) * (color @ LUMA), 0.8 * darkest)
+    return cv2.merge([(channel - white) / shading for channel in (red, green, blue)])
 
 
 def with_detail(albedo: np.ndarray, color: np.ndarray, coverage: np.ndarray) -> np.ndarray:

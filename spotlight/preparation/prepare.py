@@ -12,17 +12,15 @@ import numpy as np
 import torch
 from PIL import Image
 
+import shadows
 from shadows.camera import Camera
 from shadows.errors import InputError
+from shadows.files import MODEL_SUFFIXES
 from shadows.mesh import Mesh
-from shadows.model_files import MODEL_SUFFIXES, load_mesh
 from spotlight.boxes import fitted
 from spotlight.checks import checked_number
 from spotlight.estimators.depth import DEFAULT_MODEL
-from spotlight.estimators.ground import (
-    flat_layout,
-    looking_down,
-)
+from spotlight.estimators.ground import flat_layout, looking_down
 from spotlight.estimators.intrinsics import Intrinsics, intrinsics_estimator
 from spotlight.estimators.matting import is_loose, soft_edged
 from spotlight.estimators.old_shadow import without_old_shadow
@@ -30,6 +28,7 @@ from spotlight.estimators.segmentation import find_object
 from spotlight.estimators.shape import estimate_shape
 from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
+from spotlight.io.reading import label_of
 from spotlight.preparation import model
 from spotlight.preparation.cutout import Cutout, canvas
 from spotlight.preparation.occlusion import behind_foreground
@@ -191,14 +190,13 @@ def _in_photo(survey: Survey, alpha: np.ndarray | None, known: KnownMaps) -> Sce
 
 
 def _read_insert(insert: Source | Mesh | trimesh.Trimesh | trimesh.Scene, up: Literal["y", "z"]) -> Mesh | Picture:
-    is_path = isinstance(insert, str | PathLike)
-    if is_path and Path(insert).suffix.lower() in MODEL_SUFFIXES:  # type: ignore[arg-type]
-        return load_mesh(insert, up=up)  # type: ignore[arg-type]
-    if not is_path and not isinstance(insert, np.ndarray | Image.Image | Picture):
-        return load_mesh(insert, up=up)
-    cutout = read_picture(insert, "insert")  # type: ignore[arg-type]
+    if isinstance(insert, str | PathLike) and Path(insert).suffix.lower() in MODEL_SUFFIXES:
+        return shadows.load_mesh(insert, up=up)  # looked up late, so that only a model waits for trimesh to load
+    if not isinstance(insert, str | PathLike | np.ndarray | Image.Image | Picture):
+        return shadows.load_mesh(insert, up=up)
+    cutout = read_picture(insert, "insert")
     if cutout.alpha is None:
-        name = insert if is_path else "insert"
+        name = label_of(insert, "insert")
         raise InputError(f"{name} has no transparency, so it is not a cutout. Insert an RGBA picture or a 3D model.")
     return cutout
 

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 
 from shadows.camera import Box, Camera
-from shadows.receiver import Receiver, unit
+from shadows.receiver import Receiver
+from shadows.vectors import unit
 from spotlight.backbones.builtin.conditioning import latent_window
 from spotlight.boxes import fitted, size_of
 from spotlight.estimators.illumination import estimate_irradiance

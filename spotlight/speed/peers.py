@@ -84,7 +84,7 @@ def traced_shadow(mesh: Mesh, points: np.ndarray, light: Light, rays: int = 64) 
 def stock_estimators(photo: np.ndarray, device: torch.device) -> float:
     """ZoeDepth and SAM ViT-B's image encoder in float32, once each, already loaded."""
     from spotlight.estimators.depth import DEFAULT_MODEL
-    from spotlight.estimators.hub import pretrained, processor_of
+    from spotlight.networks.hub import pretrained, processor_of
 
     depth = pretrained("AutoModelForDepthEstimation", DEFAULT_MODEL, device, "")
     sam = pretrained("SamModel", "facebook/sam-vit-base", device, "")

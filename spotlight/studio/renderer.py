@@ -13,8 +13,8 @@ from spotlight.pipeline import relight
 from spotlight.preparation.prepare import prepare
 from spotlight.result import Result
 from spotlight.scene import Scene
+from spotlight.shrink import shrunk
 from spotlight.studio.shot import Shot
-from spotlight.studio.shrink import shrunk
 from spotlight.studio.uploads import Uploads
 
 Quality = Literal["preview", "screen", "full"]

@@ -21,9 +21,9 @@ from shadows.light import Light
 from spotlight import sample
 from spotlight.io import encode_picture, read_picture
 from spotlight.runtime import choose_device
+from spotlight.shrink import shrunk_picture
 from spotlight.studio.renderer import PIXELS, Renderer
 from spotlight.studio.shot import MOST_LIGHTS, Shot
-from spotlight.studio.shrink import shrunk_picture
 from spotlight.studio.uploads import Uploads
 from spotlight.studio.views import for_browser, view_of
 

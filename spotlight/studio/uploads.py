@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from shadows.errors import InputError
-from shadows.model_files import MODEL_SUFFIXES, load_mesh
+from shadows.files import MODEL_SUFFIXES
+from shadows.model_files import load_mesh
 from spotlight.io import read_picture
 from spotlight.options import CONVERTERS, Values, load_config
 from spotlight.sample_files import write_sample

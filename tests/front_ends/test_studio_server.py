@@ -8,8 +8,8 @@ import pytest
 
 from spotlight import relight
 from spotlight.sample import sample_scene
+from spotlight.shrink import shrunk, shrunk_picture
 from spotlight.studio import server, uploads
-from spotlight.studio.shrink import shrunk, shrunk_picture
 
 LIGHTS = [{"azimuth": 40, "elevation": 30}]
 

@@ -85,7 +85,7 @@ def test_a_large_picture_keeps_its_size_and_its_far_pixels(tmp_path):
     ],
 )
 def test_bad_input_gets_one_line_before_any_model_loads(image, options, words, monkeypatch):
-    monkeypatch.setattr("spotlight.estimators.hub._model", lambda *arguments: pytest.fail("a model was loaded"))
+    monkeypatch.setattr("spotlight.networks.hub._model", lambda *arguments: pytest.fail("a model was loaded"))
     with pytest.raises(InputError, match=words) as caught:
         relight(image, **{"light_dir": (60, 35)} | options)
     assert "\n" not in str(caught.value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch import Tensor
@@ -26,10 +27,11 @@ class Surroundings:
     sky: ShadowMaps
     ground: ShadowMaps
 
-    @classmethod
-    def of(cls, triangles: Triangles) -> Surroundings:
+    @staticmethod
+    @lru_cache(maxsize=1)  # taking the old light off asks for it, and then each size of the scene does
+    def of(triangles: Triangles) -> Surroundings:
         maps = ShadowMaps.along(triangles, sphere_points(DIRECTIONS), MAP_SIZE)
-        return cls(maps.select(slice(DIRECTIONS // 2)), maps.select(slice(DIRECTIONS // 2, None)))
+        return Surroundings(maps.select(slice(DIRECTIONS // 2)), maps.select(slice(DIRECTIONS // 2, None)))
 
     def seen_from_object(self, points: Tensor, normals: Tensor, face_normals: Tensor) -> Tensor:
         """(2, N): the cosine-weighted shares of each point's view that are sky, and ground."""

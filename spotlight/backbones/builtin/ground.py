@@ -33,7 +33,7 @@ def ground_ratio(view: View, guide: Guide, correction: Tensor) -> Tensor:
     stretched = fit @ across
 
     ratio = correction.new_ones(3, *stage.reach.shape)
-    for rows in in_cache(*stage.reach.shape, view.device):
+    for rows in in_cache(len(stage.reach), stage.reach.shape[1], view.device):
         weight = torch.maximum(view.nearness[rows], guide.shadow[rows])
         touched = weight.amax(0).nonzero()[:, 0].cpu()
         if not len(touched):

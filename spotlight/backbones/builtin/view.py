@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy import ndimage
 from torch import Tensor
 
 from shadows.camera import Box
@@ -13,7 +12,7 @@ from spotlight.backbones.builtin.formula import Surroundings
 from spotlight.backbones.builtin.points import Points
 from spotlight.boxes import fitted, size_of, slices
 from spotlight.networks.denoiser import CELLS
-from spotlight.planes import blurred, bounding_box, distance_from, reframed, smoothstep
+from spotlight.planes import blurred, bounding_box, distance_from, nearest_marked, reframed, smoothstep
 from spotlight.scene import Scene
 from spotlight.window import Window
 
@@ -54,8 +53,7 @@ class View:
             stage.floor_albedo,
         )
         self.parts = [(part, whole.select(part)) for part in in_cache(len(points), 1, self.device)]
-        nearest = ndimage.distance_transform_edt(~covered.cpu().numpy(), return_distances=False, return_indices=True)
-        self.pixel_of = (covered.flatten().cumsum(0) - 1).view_as(covered)[tuple(self._tensor(nearest).long())]
+        self.pixel_of = self._tensor(nearest_marked(covered.cpu().numpy())).long()
 
         self._down, across = window.weights(*_centres(stage.box, stage.reach.shape))
         self.stage_weights = self._tensor(self._down), self._tensor(across)

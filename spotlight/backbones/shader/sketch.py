@@ -3,14 +3,13 @@
 import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy import ndimage
 from torch import Tensor
 
 from shadows.camera import Box
 from shadows.receiver import Receiver
 from spotlight.backbones.builtin.conditioning import latent_window
 from spotlight.boxes import fitted, size_of
-from spotlight.planes import smoothstep
+from spotlight.planes import nearest_marked, smoothstep
 from spotlight.scene import Scene
 
 OBJECT_PIXELS = 200**2
@@ -26,9 +25,8 @@ class Sketch:
         self.window, self.device = latent_window(subject.box), scene.device
 
         # Uncovered pixels take the nearest covered one, so enlarging leaves no dark rim.
-        empty = (surface.coverage == 0).cpu().numpy()
-        nearest = ndimage.distance_transform_edt(empty, return_distances=False, return_indices=True)
-        source = torch.as_tensor(np.ravel_multi_index(tuple(nearest), empty.shape), device=self.device)
+        covered = (surface.coverage > 0).cpu().numpy()
+        source = torch.as_tensor(np.flatnonzero(covered)[nearest_marked(covered)], device=self.device)
         shaded, self.point_of = _thinned(source, subject.box, OBJECT_PIXELS).unique(return_inverse=True)
         maps = (surface.points, surface.normals, surface.face_normals, surface.albedo)
         self.points, self.normals, self.face_normals, self.albedo = (each.flatten(0, 1)[shaded] for each in maps)

@@ -15,8 +15,8 @@ from shadows.errors import InputError
 from shadows.files import decoding, existing_file
 from shadows.light import Light
 from shadows.raster import Buffers
-from shadows.receiver import unit
 from shadows.triangles import Triangles
+from shadows.vectors import unit
 from spotlight.boxes import grown, slices
 from spotlight.estimators.ground import layout_from_depth
 from spotlight.evaluation.case import Case, Task

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.files import decoding, existing_file
-from shadows.receiver import unit
+from shadows.vectors import unit
 from spotlight.io.picture import resized
 from spotlight.training.datasets import Sample, save_shard
 

@@ -7,9 +7,9 @@ import torch
 from numpy.random import Generator
 
 from shadows.mesh import Mesh
-from shadows.receiver import unit
 from shadows.shadow_map import ShadowMaps
 from shadows.triangles import Triangles
+from shadows.vectors import unit
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
 from spotlight.backbones.builtin.formula import Surroundings, ground_intensity
 from spotlight.networks.denoiser import CELLS, log_shading

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from shadows.light import Light
 from shadows.mesh import Mesh
 from shadows.raster import rasterize
-from shadows.receiver import unit
+from shadows.vectors import unit
 from spotlight.color import LUMA
 from spotlight.filters import apply_fit, local_fit
 from spotlight.networks.dino import dino_features

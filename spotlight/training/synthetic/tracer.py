@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from shadows.light import Light
 from shadows.mesh import Mesh
-from shadows.receiver import unit
 from shadows.shadow_map import cone_directions, disc_points, sphere_points
+from shadows.vectors import unit
 from spotlight.color import to_linear
 from spotlight.training.synthetic.scenes import Sky
 

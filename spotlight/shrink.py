@@ -12,6 +12,7 @@ from torch import Tensor
 from shadows.camera import Box
 from spotlight.boxes import fitted, size_of
 from spotlight.io import Picture
+from spotlight.io.bands import pointwise
 from spotlight.io.picture import resized
 from spotlight.scene import Scene
 
@@ -40,7 +41,10 @@ def shrunk(scene: Scene, pixels: float) -> Scene:
 
     subject, box = scene.subject, scaled(scene.subject.box)
     weight = subject.alpha[..., None] + np.float32(1e-4)
-    albedo = resized(subject.albedo * weight, *size_of(box)) / resized(weight[..., 0], *size_of(box))[..., None]
+    albedo = (
+        resized(pointwise(np.multiply, subject.albedo, weight), *size_of(box))
+        / resized(weight[..., 0], *size_of(box))[..., None]
+    )
     fine = max(LEAST_SURFACE / max(size_of(box)), 1)
     surface = _sampled(subject.surface, [round(side * fine) for side in size_of(box)])
     subject = replace(subject, box=box, alpha=resized(subject.alpha, *size_of(box)), albedo=albedo, surface=surface)
