@@ -9,7 +9,8 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Zero vectors stay zero."""
-    return vectors / np.maximum(lengths(vectors), np.finfo(np.float32).tiny)[..., None]
+    length = lengths(vectors)
+    return vectors / np.maximum(length, np.sqrt(np.finfo(length.dtype).tiny))[..., None]
 
 
 def bounds_of(points: np.ndarray) -> np.ndarray:

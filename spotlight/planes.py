@@ -6,7 +6,7 @@ import torch
 
 from spotlight.boxes import Box, size_of
 from spotlight.filters import apply_fit, local_fit
-from spotlight.io.picture import resized
+from spotlight.resizing import resized
 
 
 def bounding_box(marked: np.ndarray) -> Box:

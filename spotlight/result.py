@@ -10,15 +10,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from shadows.camera import Box
 from shadows.light import Light
 from spotlight.backbones.backbone import Guide, Relit
-from spotlight.boxes import fitted, slices
-from spotlight.composite.relit_patch import RelitPatch, mixed, shadow_opacity
+from spotlight.boxes import slices
+from spotlight.composite.layers import in_frame, layers_of
+from spotlight.composite.relit_patch import mixed
 from spotlight.io import Picture, encode_picture, write_layers, write_picture
-from spotlight.planes import as_array, as_planes, reframed
+from spotlight.io.spaces import SRGB
 from spotlight.scene import Scene
 from spotlight.settings import Settings
+from spotlight.shrink import shrunk_picture
 
 NOTEBOOK_PIXELS = 1.5e6
 
@@ -41,7 +42,7 @@ class Result:
 
     @cached_property
     def mask(self) -> np.ndarray:
-        return self._whole(self.scene.subject.alpha, self.scene.subject.box)
+        return in_frame(self.scene, self.scene.subject.alpha, self.scene.subject.box)
 
     @cached_property
     def shadow(self) -> np.ndarray:
@@ -84,33 +85,7 @@ class Result:
 
     def layers(self) -> dict[str, np.ndarray]:
         """Linear layers, not premultiplied: result = background × shadow_multiply × (1 − α) + object × α."""
-        scene, subject, weights = self.scene, self.scene.subject, self.weights
-        patch, background = RelitPatch(replace(scene, transparent=False), self.relits, weights), scene.background
-        color = patch.color(subject.box)
-        shading = mixed([relit.shading for relit in self.relits], weights)
-        multiply = np.ones((*self.mask.shape, 3), np.float32)
-        multiply[slices(patch.box)] = patch.ratio(patch.box, background.linear(patch.box))
-        surface, layout, mask = subject.surface, scene.layout, self.mask[..., None]
-
-        def over(own: torch.Tensor, behind: np.ndarray) -> np.ndarray:
-            front, back = self._whole(own.cpu().numpy(), subject.box), self._whole(behind, self._frame)
-            return np.where(mask > 0.5, np.atleast_3d(front), np.atleast_3d(back))
-
-        def with_alpha(picture: Picture) -> np.ndarray:
-            return picture.linear() if picture.alpha is None else np.dstack([picture.linear(), picture.alpha])
-
-        return {
-            "result": with_alpha(self.picture),
-            "background": with_alpha(background),
-            "object": np.dstack([self._whole(color, subject.box) * (mask > 0), mask]),
-            "shadow_multiply": multiply,
-            "shadow": np.dstack([np.zeros_like(multiply), shadow_opacity(as_planes(multiply), linear=True)[0]]),
-            "mask": self.mask,
-            "albedo": self._whole(subject.albedo, subject.box) * (mask > 0),
-            "shading": self._whole(as_array(shading), subject.box) * (mask > 0),
-            "normals": over(surface.normals, layout.normals) @ scene.camera.to_level,
-            "depth": over(surface.depth, layout.depth)[..., 0],
-        }
+        return layers_of(self.picture, self.scene, self.relits, self.weights)
 
     def save_layers(self, path: str | PathLike[str]) -> Path:
         """One multi-layer EXR if the path ends in .exr, else a folder of PNGs."""
@@ -120,19 +95,11 @@ class Result:
         return f"<Result {self.picture.width}×{self.picture.height}, {self.lights}, {self.settings}>"
 
     def _repr_png_(self) -> bytes:
-        picture = self.picture
-        size = fitted(picture.width, picture.height, NOTEBOOK_PIXELS)
-        alpha = None if picture.alpha is None else reframed(picture.alpha, self._frame, self._frame, size)
-        return encode_picture(Picture.from_linear(picture.preview(*size), alpha), ".png")
-
-    @property
-    def _frame(self) -> Box:
-        return 0, 0, self.picture.width, self.picture.height
+        small = shrunk_picture(self.picture, NOTEBOOK_PIXELS)
+        return encode_picture(replace(small, file_space=SRGB), ".png", bits=8)
 
     def _guide(self, shadows: list[torch.Tensor]) -> np.ndarray:
-        return self._whole(mixed(shadows, self.weights).cpu().numpy(), self.scene.stage.box) * (1 - self.mask)
-
-    def _whole(self, values: np.ndarray, box: Box) -> np.ndarray:
-        whole = np.zeros((self.picture.height, self.picture.width, *values.shape[2:]), np.float32)
-        whole[slices(box)] = reframed(values, box, box, (box[2] - box[0], box[3] - box[1]))
-        return whole
+        subject = self.scene.subject
+        shadow = in_frame(self.scene, mixed(shadows, self.weights).cpu().numpy(), self.scene.stage.box)
+        shadow[slices(subject.box)] *= 1 - subject.alpha
+        return shadow

@@ -12,11 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shadows.camera import Box, Camera
+from shadows.camera import Camera
 from shadows.light import Light
 from shadows.raster import Buffers
 from shadows.receiver import Receiver
 from shadows.triangles import Triangles
+from spotlight.boxes import Box
 from spotlight.io import Picture
 
 Derived = TypeVar("Derived")

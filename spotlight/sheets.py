@@ -5,12 +5,11 @@ from __future__ import annotations
 import io
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from spotlight.color import to_srgb
 from spotlight.io import Picture
-from spotlight.io.picture import resized
+from spotlight.io.spaces import SRGB
+from spotlight.io.writing import over_white
 
 PAPER, INK, GAP = (255, 255, 255), (50, 50, 54), 8
 
@@ -19,10 +18,7 @@ def small_copy(picture: Picture, longest_side: int) -> Image.Image:
     """RGB, over white where the picture is transparent. It is never enlarged."""
     scale = min(longest_side / max(picture.width, picture.height), 1)
     size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
-    coded = to_srgb(picture.preview(*size)).clip(0, 1)
-    if picture.alpha is not None:
-        coded = 1 - (1 - coded) * resized(picture.alpha, *size)[..., None]
-    return Image.fromarray((coded * 255 + 0.5).astype(np.uint8))
+    return over_white(picture.at_size(*size), SRGB).convert("RGB")
 
 
 def as_jpeg(picture: Image.Image, quality: int = 90) -> bytes:

@@ -9,11 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shadows.camera import Box
-from spotlight.boxes import fitted, size_of
+from spotlight.boxes import Box, fitted, size_of
 from spotlight.io import Picture
 from spotlight.io.bands import pointwise
-from spotlight.io.picture import resized
+from spotlight.resizing import resized
 from spotlight.scene import Scene
 
 Maps = TypeVar("Maps")
@@ -21,11 +20,7 @@ LEAST_SURFACE = 96  # pixels along the longer side; with fewer, a thin object co
 
 
 def shrunk_picture(picture: Picture, pixels: float) -> Picture:
-    size = fitted(picture.width, picture.height, pixels)
-    if size == (picture.width, picture.height):
-        return picture
-    alpha = None if picture.alpha is None else resized(picture.alpha, *size)
-    return Picture.from_linear(picture.preview(*size), alpha, like=picture)
+    return picture.at_size(*fitted(picture.width, picture.height, pixels))
 
 
 def shrunk(scene: Scene, pixels: float) -> Scene:

@@ -11,10 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shadows.camera import Box
 from shadows.vectors import unit
 from spotlight.backbones.backbone import Guide
-from spotlight.boxes import grown, size_of, slices
+from spotlight.boxes import Box, grown, size_of, slices
 from spotlight.filling import filled
 from spotlight.frame import Frame, Maps
 from spotlight.planes import as_planes, reframed

@@ -9,8 +9,8 @@ from shadows.receiver import FAR, ground_depth, normals_from_points
 from shadows.vectors import unit
 from spotlight.boxes import fitted
 from spotlight.filling import filled
-from spotlight.io.picture import resized
 from spotlight.planes import blurred, distance_from, smoothstep
+from spotlight.resizing import resized
 from spotlight.scene import Layout
 
 Fractions = tuple[float, float]

@@ -7,8 +7,8 @@ from spotlight.color import to_srgb
 from spotlight.filling import filled
 from spotlight.io import Picture
 from spotlight.io.bands import pointwise
-from spotlight.io.picture import resized
 from spotlight.planes import along_edges, blurred, bounding_box, distance_from
+from spotlight.resizing import resized
 
 MATTING_PIXELS = 6e5
 

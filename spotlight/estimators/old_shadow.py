@@ -9,11 +9,11 @@ from spotlight.color import to_linear, to_srgb
 from spotlight.estimators.shadow_ghost import ghost_of_shadow
 from spotlight.filling import filled
 from spotlight.io import Picture
-from spotlight.io.picture import resized
 from spotlight.networks.old_shadow import CELLS, OldShadowNet, shadow_window, windowed
 from spotlight.networks.weights import trained
 from spotlight.planes import along_edges, blurred, bounding_box, distance_from, reframed, smoothstep
 from spotlight.preparation.cutout import Cutout
+from spotlight.resizing import resized
 
 OUTLINE_PIXELS = 2e6
 OBJECT_PIXELS = 200  # across the object's longer side, at the resolution where the shadow's outline is refined

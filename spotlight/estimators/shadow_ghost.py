@@ -4,8 +4,8 @@ import numpy as np
 
 from spotlight.boxes import fitted
 from spotlight.filling import filled
-from spotlight.io.picture import resized
 from spotlight.planes import blurred, distance_from, smoothstep
+from spotlight.resizing import resized
 
 REPAIR_PIXELS = 4e5
 BANDS = 6

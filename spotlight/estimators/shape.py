@@ -6,13 +6,12 @@ import numpy as np
 import torch
 
 from spotlight.filling import filled
-from spotlight.io.picture import resized
 from spotlight.networks import dino
 from spotlight.networks.shape import SIZE, ShapeNet, on_grey, square_crop
 from spotlight.networks.weights import trained
 from spotlight.planes import blurred, bounding_box, reframed
+from spotlight.resizing import resized
 
-DETAIL = 1.0
 DETAIL_SIGMA = 10.0  # pixels of the closer look
 
 
@@ -50,7 +49,7 @@ def estimate_shape(linear: np.ndarray, alpha: np.ndarray, device: torch.device, 
     )[0]
     surface = resized(planes, 2 * SIZE, 2 * SIZE)
     change = close - surface
-    surface += DETAIL * (change - blurred(change, DETAIL_SIGMA))
+    surface += change - blurred(change, DETAIL_SIGMA)
     pitch, *light, strength = summary
     depth, thickness, height = np.moveaxis(planes[..., 3:6], -1, 0).copy()
     return Shape(

@@ -9,7 +9,9 @@ import numpy as np
 import OpenEXR
 
 from shadows.errors import InputError
+from spotlight.io.bands import each_band
 from spotlight.io.raster import Raster, check_size
+from spotlight.io.spaces import as_type
 
 
 def decode_exr(path: Path, layer: str | None = None) -> Raster:
@@ -65,6 +67,19 @@ def _in_display_window(samples: np.ndarray, origin: np.ndarray, low: np.ndarray,
     if (start < stop).all():
         framed[tuple(map(slice, start, stop))] = samples[tuple(map(slice, start - offset, stop - offset))]
     return framed
+
+
+def exr_planes(values: np.ndarray, dtype: type) -> list[np.ndarray]:
+    """The channels of a float32 HWC array. Of four, the last is alpha, which multiplies the others."""
+    planes = np.empty((values.shape[2], *values.shape[:2]), dtype)
+
+    def convert(rows: slice) -> None:
+        for index, plane in enumerate(planes):
+            band = values[rows, :, index]
+            plane[rows] = as_type(band * values[rows, :, 3] if index < 3 < len(planes) else band, dtype)
+
+    each_band(convert, *values.shape[:2])
+    return list(planes)
 
 
 def encode_exr(channels: dict[str, np.ndarray], chromaticities: tuple[float, ...] | None = None) -> bytes:

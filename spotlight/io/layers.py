@@ -6,15 +6,19 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from shadows.files import PathLike
+from shadows.threads import in_parallel
 from spotlight.io.destination import atomic_write, atomic_write_all
-from spotlight.io.exr import encode_exr
+from spotlight.io.exr import encode_exr, exr_planes
 from spotlight.io.formats import LAYERS, SCALES_FILE, check_layers_destination, is_exr
 from spotlight.io.picture import Picture
 from spotlight.io.spaces import as_type
 from spotlight.io.writing import encode_picture, encode_png
+
+PNGS_AT_ONCE = 4  # each holds a copy of its layer
 
 
 def write_layers(layers: Mapping[str, np.ndarray], path: PathLike, *, like: Picture | None = None) -> Path:
@@ -38,12 +42,11 @@ def _channel_names(name: str, values: np.ndarray) -> str:
 
 
 def _exr(arrays: dict[str, np.ndarray], channels: dict[str, str]) -> bytes:
-    planes = {}
+    planes: dict[str, np.ndarray] = {}
     for name, values in arrays.items():
         prefix = "" if name == "result" else f"{name}."  # viewers show the channels that have no layer name
-        for index, letter in enumerate(channels[name]):
-            plane = values[..., index] * values[..., 3] if index < 3 < values.shape[2] else values[..., index]
-            planes[prefix + letter] = plane if name == "depth" else as_type(plane, np.float16)
+        own = exr_planes(values, np.float32 if name == "depth" else np.float16)
+        planes |= {prefix + letter: plane for letter, plane in zip(channels[name], own, strict=True)}
     return encode_exr(planes)
 
 
@@ -53,21 +56,22 @@ def _pngs(arrays: dict[str, np.ndarray], like: Picture | None) -> dict[str, byte
         gain = np.maximum(arrays["shadow_multiply"], 1)
         background = np.dstack([arrays["background"][..., :3] * gain, arrays["background"][..., 3:]])
         arrays = {**arrays, "background": background, "shadow_multiply": arrays["shadow_multiply"] / gain}
-    files, scales = {}, {}
-    for name, values in arrays.items():
-        if name in ("depth", "shading"):
-            # Depth is in thousandths, as `read_depth` takes it, unless that would clip.
-            brightest = float(values.max(where=np.isfinite(values), initial=0))
-            scales[name] = max(brightest, 65.535 if name == "depth" else 1.0)
-            values = values / scales[name]
+    # Depth is in thousandths, as `read_depth` takes it, unless that would clip.
+    scales = {
+        name: max(float(arrays[name].max(where=np.isfinite(arrays[name]), initial=0)), least)
+        for name, least in (("shading", 1.0), ("depth", 65.535))
+        if name in arrays
+    }
+
+    def encode(name: str) -> bytes:
+        values = arrays[name] / scales[name] if name in scales else arrays[name]
         if name in ("depth", "mask", "normals"):
-            data = encode_png(as_type((values + 1) / 2 if name == "normals" else values[..., 0], np.uint16))
-        else:
-            alpha = values[..., 3] if values.shape[2] == 4 else None
-            # Factors act on each channel by itself, so a change of primaries would falsify them.
-            picture = Picture.from_linear(
-                values[..., :3], alpha, None if name in ("shadow_multiply", "shading") else like
-            )
-            data = encode_picture(picture, ".png", bits=16)
-        files[f"{name}.png"] = data
+            return encode_png(as_type((values + 1) / 2 if name == "normals" else values[..., 0], np.uint16))
+        alpha = values[..., 3] if values.shape[2] == 4 else None
+        # Factors act on each channel by itself, so a change of primaries would falsify them.
+        picture = Picture.from_linear(values[..., :3], alpha, None if name in ("shadow_multiply", "shading") else like)
+        return encode_picture(picture, ".png", bits=16)
+
+    encoded = in_parallel(encode, list(arrays), min(cv2.getNumThreads(), PNGS_AT_ONCE))
+    files = {f"{name}.png": data for name, data in zip(arrays, encoded, strict=True)}
     return {**files, SCALES_FILE: json.dumps({"white_is": scales}, indent=2).encode()}

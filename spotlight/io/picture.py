@@ -11,6 +11,7 @@ import numpy as np
 from spotlight.boxes import Box, overlap, size_of, slices, union
 from spotlight.io.bands import each_band, in_bands
 from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type
+from spotlight.resizing import resized
 
 
 class Patch(Protocol):
@@ -110,6 +111,12 @@ class Picture:
         small = resized(narrow, width, height)
         return small if self.alpha is None else small[..., :3] / small[..., 3:]
 
+    def at_size(self, width: int, height: int) -> Picture:
+        if (width, height) == (self.width, self.height):
+            return self
+        alpha = None if self.alpha is None else resized(self.alpha, width, height)
+        return Picture.from_linear(self.preview(width, height), alpha, like=self)
+
     def srgb(self) -> np.ndarray:
         """A new float32 HWC sRGB array, RGBA if there is alpha. Within [0, 1], except that HDR may pass 1."""
         return self.encoded(SRGB, np.float32, (0, np.inf if self.is_hdr else 1))
@@ -178,13 +185,3 @@ class Picture:
         if not (0 <= left < right <= self.width and 0 <= top < bottom <= self.height):
             raise ValueError(f"The box {box} is empty or leaves the {self.width}×{self.height} picture.")
         return box
-
-
-def resized(values: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Float32 HW or HWC, averaged by area when shrinking and interpolated when growing."""
-    if values.shape[:2] == (height, width):
-        return values
-    if values.ndim == 3 and values.shape[2] > 4:  # OpenCV averages at most four channels at once
-        return np.dstack([resized(values[..., :4], width, height), resized(values[..., 4:], width, height)])
-    shrinking = width <= values.shape[1] and height <= values.shape[0]
-    return cv2.resize(values, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)

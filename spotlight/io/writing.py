@@ -16,10 +16,10 @@ from PIL import Image
 from shadows.files import PathLike
 from spotlight.io.bands import in_bands
 from spotlight.io.destination import atomic_write
-from spotlight.io.exr import encode_exr
+from spotlight.io.exr import encode_exr, exr_planes
 from spotlight.io.formats import BITS, check_destination, check_format
 from spotlight.io.picture import Picture
-from spotlight.io.spaces import LINEAR, ColorSpace, as_type
+from spotlight.io.spaces import LINEAR, ColorSpace
 
 
 def write_picture(picture: Picture, path: PathLike, *, bits: int | None = None) -> Path:
@@ -38,7 +38,7 @@ def encode_picture(picture: Picture, suffix: str, *, bits: int | None = None) ->
     bits = bits or min(32 if picture.is_hdr else picture.file_bits, BITS[suffix][-1])
     space = picture.file_space.for_floats() if bits == 32 else picture.file_space.for_integers()
     if suffix in (".jpg", ".jpeg"):
-        return _jpeg(picture, space)
+        return _through_pillow(over_white(picture, space), space, format="JPEG", quality=95, subsampling=0)
     samples = picture.encoded(space, {8: np.uint8, 16: np.uint16, 32: np.float32}[bits])
     if suffix == ".webp":
         image = Image.fromarray(samples)
@@ -57,17 +57,18 @@ def encode_png(samples: np.ndarray, icc: bytes | None = None) -> bytes:
     return png[:33] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[33:]
 
 
-def _jpeg(picture: Picture, space: ColorSpace) -> bytes:
+def over_white(picture: Picture, space: ColorSpace) -> Image.Image:
+    """8-bit RGBX. Coded values are mixed, as a browser mixes them to show the PNG on a white page."""
+
     def band(rows: slice) -> np.ndarray:
         rgb = picture.encoded_rows(rows, space, np.uint8)
-        if picture.alpha is not None:  # over white, in coded values, as a browser shows the PNG on a white page
+        if picture.alpha is not None:
             rgb = ~cv2.multiply(~rgb, cv2.cvtColor(picture.alpha[rows], cv2.COLOR_GRAY2RGB), dtype=cv2.CV_8U)
         return cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
 
     # Pillow holds four bytes a pixel, and would copy any other layout.
     padded = in_bands(band, (picture.height, picture.width, 4), np.uint8)
-    image = Image.frombuffer("RGBX", (picture.width, picture.height), padded, "raw", "RGBX", 0, 1)
-    return _through_pillow(image, space, format="JPEG", quality=95, subsampling=0)
+    return Image.frombuffer("RGBX", (picture.width, picture.height), padded, "raw", "RGBX", 0, 1)
 
 
 def _through_pillow(image: Image.Image, space: ColorSpace, format: str, **options: object) -> bytes:
@@ -95,9 +96,5 @@ def _tiff(samples: np.ndarray, space: ColorSpace) -> bytes:
 
 def _exr(picture: Picture, bits: int) -> bytes:
     space = picture.file_space if picture.file_space.chromaticities else LINEAR
-    planes = list(np.moveaxis(picture.encoded(space, np.float32), 2, 0))
-    if picture.alpha is not None:
-        planes = [*(plane * picture.alpha for plane in planes[:3]), picture.alpha]
-    dtype = np.float16 if bits == 16 else np.float32
-    channels = {name: as_type(plane, dtype) for name, plane in zip("RGBA", planes, strict=False)}
-    return encode_exr(channels, space.chromaticities)
+    planes = exr_planes(picture.encoded(space, np.float32), np.float16 if bits == 16 else np.float32)
+    return encode_exr(dict(zip("RGBA", planes, strict=False)), space.chromaticities)

@@ -12,12 +12,12 @@ from shadows.vectors import unit
 from spotlight.backbones.backbone import Guide, Relit
 from spotlight.boxes import fitted
 from spotlight.color import to_srgb
-from spotlight.io.picture import resized
 from spotlight.lighting.match import light_chances
 from spotlight.lighting.room import FARTHEST, Room
 from spotlight.lighting.surfaces import calm_normals
 from spotlight.planes import along_edges, as_planes, blurred, smoothstep
 from spotlight.reflectance import key_intensity
+from spotlight.resizing import resized
 from spotlight.scene import Scene
 
 RING = 8  # the paper's

@@ -14,9 +14,9 @@ from shadows.triangles import Triangles
 from shadows.vectors import unit
 from spotlight.boxes import fitted
 from spotlight.filling import filled
-from spotlight.io.picture import resized
 from spotlight.lighting.things import standing_out, with_feet
 from spotlight.planes import distance_from
+from spotlight.resizing import resized
 from spotlight.scene import Scene
 
 PIXELS = 192 * 144

@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from shadows.camera import Box
+from spotlight.boxes import Box
 from spotlight.color import to_srgb
 from spotlight.networks.unet import UNet, zeroed
 from spotlight.window import Window

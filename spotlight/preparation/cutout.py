@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import ImageColor
 
-from shadows.camera import Box, Camera
+from shadows.camera import Camera
 from shadows.errors import InputError
-from spotlight.boxes import grown, size_of, slices
+from spotlight.boxes import Box, grown, size_of, slices
 from spotlight.checks import checked_numbers
 from spotlight.color import to_linear
 from spotlight.estimators.ground import Fractions
 from spotlight.estimators.matting import own_colors, separated
 from spotlight.filling import filled
 from spotlight.io import MAX_PIXELS, Picture
-from spotlight.io.picture import resized
 from spotlight.planes import bounding_box
 from spotlight.preparation.model import usual_size
 from spotlight.preparation.options import Numbers
+from spotlight.resizing import resized
 
 FAINTEST = 0.02  # background removers leave a haze of alpha far from the object
 

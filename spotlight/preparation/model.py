@@ -3,14 +3,14 @@
 import numpy as np
 import torch
 
-from shadows.camera import Box, Camera
+from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.mesh import Mesh
 from shadows.primitives import placed, standing
 from shadows.raster import rasterize
 from shadows.triangles import Triangles
 from shadows.vectors import bounds_of, lengths
-from spotlight.boxes import fitted, size_of
+from spotlight.boxes import Box, fitted, size_of
 from spotlight.estimators.ground import Fractions
 from spotlight.scene import Subject
 

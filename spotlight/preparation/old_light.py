@@ -12,8 +12,8 @@ from spotlight.backbones.builtin.formula import Surroundings, object_shading
 from spotlight.color import LUMA
 from spotlight.filling import filled
 from spotlight.io.bands import pointwise
-from spotlight.io.picture import resized
 from spotlight.planes import blurred
+from spotlight.resizing import resized
 
 DARKEST_SHADING = 0.14  # dividing by less would turn a dark region into noise
 FORMULA_SHARE = 0.5

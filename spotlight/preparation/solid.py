@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from shadows.camera import Box, Camera
+from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.light import Light
 from shadows.mesh import Mesh
@@ -13,19 +13,19 @@ from shadows.pixel_height import depth_from_pixel_height
 from shadows.raster import Buffers
 from shadows.triangles import Triangles
 from shadows.vectors import unit
-from spotlight.boxes import fitted, grown, size_of, slices
+from spotlight.boxes import Box, fitted, grown, size_of, slices
 from spotlight.color import to_srgb
 from spotlight.estimators.illumination import own_irradiance
 from spotlight.estimators.intrinsics import Intrinsics
 from spotlight.estimators.shape import Shape
 from spotlight.filling import filled
 from spotlight.io import Picture
-from spotlight.io.picture import resized
 from spotlight.networks.shape import SIZE
 from spotlight.planes import along_edges, reframed
 from spotlight.preparation.body import body, grounded_depth
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.old_light import delit, formula_shading, with_detail
+from spotlight.resizing import resized
 from spotlight.scene import Subject
 
 SURFACE_PIXELS = 640**2

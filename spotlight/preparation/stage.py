@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
-from shadows.camera import Box, Camera
+from shadows.camera import Camera
 from shadows.receiver import Receiver
 from shadows.vectors import unit
 from spotlight.backbones.builtin.conditioning import latent_window
-from spotlight.boxes import fitted, size_of
+from spotlight.boxes import Box, fitted, size_of
 from spotlight.estimators.illumination import estimate_irradiance
 from spotlight.io import Picture
 from spotlight.planes import blurred, reframed, smoothstep

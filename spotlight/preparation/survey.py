@@ -21,9 +21,9 @@ from spotlight.estimators.ground import (
 )
 from spotlight.estimators.shape import Shape
 from spotlight.io import Picture, Source, check_aspect, read_depth, read_normals, read_picture
-from spotlight.io.picture import resized
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.options import Placement
+from spotlight.resizing import resized
 from spotlight.scene import Layout
 
 USUAL_FOV = 55.0  # across the longer side

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import statistics
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from time import perf_counter
 
 import psutil
 import torch
@@ -32,7 +32,10 @@ class Row:
 
     def __str__(self) -> str:
         line = f"{self.work:<58}{self.ours.seconds:9.3f} s {self.ours.gigabytes:5.2f} GB"
-        return line if self.speedup is None else f"{line} {self.speedup:8.2f}× {self.peer}, {self.peer_seconds:.3f} s"
+        if self.speedup is None:
+            return line
+        ratio = f"{self.speedup:7.2f}× faster than" if self.speedup >= 1 else f"{1 / self.speedup:7.2f}× slower than"
+        return f"{line} {ratio} {self.peer} ({self.peer_seconds:.3f} s)"
 
 
 def measure(work: Callable[[], object], repeats: int = 5, warm: bool = True) -> Cost:
@@ -45,18 +48,19 @@ def measure(work: Callable[[], object], repeats: int = 5, warm: bool = True) -> 
     sizes, seconds = [size()], []
 
     def watch() -> None:
-        while not finished.wait(0.1):
+        while not finished.wait(0.05):
             with suppress(psutil.NoSuchProcess):
                 sizes.append(size())
 
     threading.Thread(target=watch, daemon=True).start()
     try:
         for _ in range(warm + repeats):
-            start = time.perf_counter()
+            start = perf_counter()
             work()
             if torch.cuda.is_initialized():
                 torch.cuda.synchronize()
-            seconds.append(time.perf_counter() - start)
+            seconds.append(perf_counter() - start)
     finally:
         finished.set()
+    sizes.append(process.memory_info().rss)
     return Cost(statistics.median(seconds[warm:]), (max(sizes) - sizes[0]) / 1e9)

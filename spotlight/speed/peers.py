@@ -19,7 +19,7 @@ def paper_sampler(device: torch.device) -> float:
 
     stock = random_models(Architecture(), with_controlnet=True)
     assert stock.controlnet is not None
-    unet, controlnet = (network.eval().to(device, torch.bfloat16) for network in (stock.unet, stock.controlnet))
+    unet, controlnet = torch.nn.ModuleList([stock.unet, stock.controlnet]).eval().to(device, torch.bfloat16)
     latents, maps, prompt = (
         torch.ones(2, *shape, dtype=torch.bfloat16, device=device)
         for shape in ((4, 64, 64), (11, 512, 512), (77, 1024))

@@ -2,15 +2,25 @@
 
 import multiprocessing
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import torch
 
 from shadows.errors import InputError
+from spotlight.speed import front_ends, library, scaling
 from spotlight.speed.clock import Row
-from spotlight.speed.jobs import JOBS
+
+JOBS: dict[str, Callable[[torch.device, Path], Iterator[Row]]] = {
+    job.__name__.replace("_", "-"): job
+    for job in (
+        *(library.new_light, library.soft_shadow, library.sweep_of_lights, library.large_photo),
+        *(library.many_triangles, library.new_photo, library.features),
+        *(front_ends.commands, front_ends.batch, front_ends.studio, front_ends.start_up),
+        scaling.scaling,
+    )
+}
 
 
 def run_jobs(names: Sequence[str], device: torch.device) -> Iterator[Row]:

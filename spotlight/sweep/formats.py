@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import math
+import os
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -13,6 +14,7 @@ from PIL import Image
 
 from shadows.errors import InputError
 from shadows.files import PathLike
+from shadows.threads import in_parallel
 from spotlight.io import OUTPUT_SUFFIXES, atomic_write, check_writable, read_picture, write_picture
 from spotlight.pages import page
 from spotlight.sheets import as_jpeg, labelled, labelled_grid
@@ -73,7 +75,10 @@ class Sweep:
         return len(next(iter(self.axes.values())))
 
     def _animation(self, format: str) -> bytes:
-        first, *rest = labelled(self.frames, self.labels)
+        cards = list(labelled(self.frames, self.labels))
+        if format == "GIF":  # choosing palettes is most of the work, and Pillow would do it on one core
+            cards = in_parallel(Image.Image.quantize, cards, os.cpu_count() or 1)
+        first, *rest = cards
         stream = io.BytesIO()
         first.save(stream, format, save_all=True, append_images=rest, duration=FRAME_MILLISECONDS, loop=0, quality=88)
         return stream.getvalue()

@@ -2,7 +2,7 @@
 
 import multiprocessing
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -55,6 +55,11 @@ class Shards:
 
     def __len__(self) -> int:
         return len(self.places)
+
+    def in_order(self, size: int, device: torch.device) -> Iterator[dict[str, Tensor]]:
+        """Every sample once, in even batches of at most `size`."""
+        for chunk in np.array_split(np.arange(len(self)), -(-len(self) // size)):
+            yield self.batch(chunk.tolist(), device)
 
     def batch(self, indices: Sequence[int], device: torch.device) -> dict[str, Tensor]:
         """Float32 tensors; 8-bit pictures come back in [0, 1]."""

@@ -107,6 +107,5 @@ def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
 @torch.no_grad()
 def _evaluate(network: nn.Module, objective: Objective, data: Shards, device: torch.device) -> dict[str, float]:
     network.eval()
-    chunks = np.array_split(np.arange(len(data)), -(-len(data) // 25))
-    rows = [objective(network, data.batch(chunk.tolist(), device)) for chunk in chunks]
+    rows = [objective(network, batch) for batch in data.in_order(25, device)]
     return {name: round(float(np.mean([float(row[name]) for row in rows])), 4) for name in rows[0]}

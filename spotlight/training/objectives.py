@@ -11,11 +11,17 @@ from spotlight.networks.denoiser import LATENT_SCALE
 Batch = dict[str, Tensor]
 
 
+def perhaps_mirrored(batch: Batch, training: bool) -> list[Tensor]:
+    """The conditioning, target and formula of `denoiser_samples`. In training, every other batch is mirrored."""
+    planes = [batch[name] for name in ("conditioning", "target", "formula")]
+    if training and torch.rand(()) < 0.5:
+        planes = [each.flip(-1) for each in planes]
+        planes[0][:, MIRRORED_CHANNELS] *= -1
+    return planes
+
+
 def denoiser_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    conditioning, target, formula = batch["conditioning"], batch["target"], batch["formula"]
-    if network.training and torch.rand(()) < 0.5:
-        conditioning, target, formula = (planes.flip(-1) for planes in (conditioning, target, formula))
-        conditioning[:, MIRRORED_CHANNELS] *= -1
+    conditioning, target, formula = perhaps_mirrored(batch, network.training)
     clean = (target - formula) * LATENT_SCALE
     # Most of the picture is decided at the first step, so it gets a large share of the training.
     timesteps = torch.randint(150 if network.training else 999, 1500, (len(clean),)).clamp_max(999)

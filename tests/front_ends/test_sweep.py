@@ -3,6 +3,8 @@ import pytest
 from PIL import Image
 
 from spotlight import InputError, Light, relight
+from spotlight.sample import sample_scene
+from spotlight.sheets import small_copy
 from spotlight.sweep import sweep
 from spotlight.sweep.axes import axis_values, checked_axes
 
@@ -60,3 +62,11 @@ def test_the_pointer_moves_the_light_in_the_page(grid, tmp_path, page):
     for position, label in (({"x": 5, "y": 90}, "azimuth -60, gamma 1"), ({"x": 120, "y": 5}, "azimuth 60, gamma 7")):
         page.hover("#frames", position=position)
         assert page.locator("img:visible").get_attribute("alt") == page.inner_text("#label") == label
+
+
+def test_a_large_picture_gives_the_frames_of_its_full_results():
+    scene = sample_scene(640)
+    frames = sweep(scene, azimuth=[-60, 60], longest_side=128).frames
+    expected = small_copy(relight(scene, (60, 35)).picture, 128)
+    assert frames[1].size == expected.size
+    assert np.abs(np.asarray(frames[1], float) - expected).mean() < 1

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from shadows.camera import Box
 from shadows.light import Light
 from shadows.shadow_map import ShadowMaps
 from spotlight.backbones.builtin.formula import Surroundings, object_shading, shadow_ratio
+from spotlight.boxes import Box
 from spotlight.networks.denoiser import CELLS, log_shading
 from spotlight.reflectance import dot, key_intensity
 from spotlight.window import Window

@@ -5,12 +5,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from shadows.camera import Box
 from shadows.threads import runs
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
 from spotlight.backbones.builtin.formula import Surroundings
 from spotlight.backbones.builtin.points import Points
-from spotlight.boxes import fitted, size_of, slices
+from spotlight.boxes import Box, fitted, size_of, slices
 from spotlight.networks.denoiser import CELLS
 from spotlight.planes import blurred, bounding_box, distance_from, nearest_marked, reframed, smoothstep
 from spotlight.scene import Scene

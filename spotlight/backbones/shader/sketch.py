@@ -5,10 +5,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from shadows.camera import Box
 from shadows.receiver import Receiver
 from spotlight.backbones.builtin.conditioning import latent_window
-from spotlight.boxes import fitted, size_of
+from spotlight.boxes import Box, fitted, size_of
 from spotlight.planes import nearest_marked, smoothstep
 from spotlight.scene import Scene
 

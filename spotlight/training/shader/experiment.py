@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -57,16 +56,11 @@ class Experiment:
         return self.losses(self.predict(network, batch), batch["illumination"], batch["reflectance"], batch["valid"])
 
 
-def _batches(data: Shards, device: torch.device, size: int = 16) -> Iterator[Batch]:
-    for chunk in np.array_split(np.arange(len(data)), -(-len(data) // size)):
-        yield data.batch(chunk.tolist(), device)
-
-
 @torch.no_grad()
 def errors(predict: Callable[[Batch], Tensor], data: Shards, device: torch.device) -> dict[str, float]:
     """Mean absolute errors of tone-mapped values, over all pixels of all frames. Edges need a known light."""
     totals: dict[str, Tensor] = {}
-    for batch in _batches(data, device):
+    for batch in data.in_order(16, device):
         predicted, truth, reflectance, valid = (
             predict(batch),
             batch["illumination"],

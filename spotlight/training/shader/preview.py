@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from shadows.light import Light
-from spotlight.backbones.builtin.conditioning import MIRRORED_CHANNELS
 from spotlight.backbones.shader.lambert import lambert
 from spotlight.networks.denoiser import DARKEST
 from spotlight.networks.shader import light_planes, tone_mapped
 from spotlight.reflectance import key_intensity
+from spotlight.training.objectives import perhaps_mirrored
 from spotlight.training.shader.losses import Losses, masked_l1
 
 LOSSES = Losses(reconstruction=1, gradient=0.5)
@@ -20,11 +20,8 @@ KEY_OR_SHADOW, TOWARD, STRENGTH = slice(23, 24), slice(26, 29), slice(29, 30)
 
 
 def preview_loss(network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-    planes = batch["conditioning"]
-    truth, formula = (batch[name].exp() * (1 + DARKEST) - DARKEST for name in ("target", "formula"))
-    if network.training and torch.rand(()) < 0.5:
-        planes, truth, formula = (values.flip(-1) for values in (planes, truth, formula))
-        planes[:, MIRRORED_CHANNELS] *= -1
+    planes, *logarithms = perhaps_mirrored(batch, network.training)
+    truth, formula = (each.exp() * (1 + DARKEST) - DARKEST for each in logarithms)
     on_object, reflectance, constants = planes[:, :1], planes[:, ROOT_ALBEDO] ** 2, planes[..., 0, 0]
     toward, strength = constants[:, TOWARD], (constants[:, STRENGTH] + 2) / 4
     formula = torch.where(on_object > 0, torch.stack(list(map(_unoccluded, planes, toward, strength))), formula)
