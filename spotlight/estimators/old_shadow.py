@@ -6,6 +6,7 @@ import torch
 
 from spotlight.boxes import fitted, grown, size_of, slices
 from spotlight.color import to_linear, to_srgb
+from spotlight.estimators.retexture import regrown
 from spotlight.estimators.shadow_ghost import ghost_of_shadow
 from spotlight.filling import filled
 from spotlight.io import Picture
@@ -16,6 +17,7 @@ from spotlight.preparation.cutout import Cutout
 from spotlight.resizing import resized
 
 OUTLINE_PIXELS = 2e6
+MARGIN = 24  # of lit ground round the shadow, in pixels of the resolution below
 OBJECT_PIXELS = 200  # across the object's longer side, at the resolution where the shadow's outline is refined
 
 
@@ -32,20 +34,22 @@ def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, devi
         return background
     darkening = _completed(darkening, small, alpha, max(size_of(cutout.box)) * scale)
 
-    found = grown(bounding_box(darkening.max(2) > 0), 24, *size)
+    found = grown(bounding_box(darkening.max(2) > 0), MARGIN, *size)
     corners = (np.reshape(found, (2, 2)) * np.divide(size_of(box), size) + box[:2]).round().astype(int)
     full_box = tuple(corners.ravel().tolist())
     linear, size = background.linear(full_box), fitted(*size_of(full_box), OUTLINE_PIXELS)
     ground, small = (alpha[slices(found)] < 0.05).astype(np.float32), resized(linear, *size)
     darkening = _sharpened(darkening[slices(found)], small, ground)
-    darkening -= ghost_of_shadow(small, darkening, ground)
-    gain = np.exp(darkening)
-    # Under the object's soft edge the ground was only guessed, and brightening a guess would leave a glow.
+    gain = np.exp(darkening - ghost_of_shadow(small, darkening, ground))
     covered = reframed(cutout.alpha, cutout.box, full_box, size_of(full_box), extend=False)
-    beneath = filled(small * gain, resized(covered, *size) < 0.1)
+    in_view, divided = resized(covered, *size) < 0.1, small * gain
+    mended = regrown(divided, darkening, in_view, max(size_of(cutout.box)) * size[0] / size_of(full_box)[0])
     linear *= resized(gain, *size_of(full_box))
-    cv2.copyTo(resized(beneath, *size_of(full_box)), (covered >= 0.1).astype(np.uint8), linear)
-    changed = resized(np.abs(darkening).max(2), *size_of(full_box)) > 0
+    if mended is not divided:
+        linear += resized(mended - divided, *size_of(full_box))
+    # Under the object's soft edge the ground was only guessed, and brightening a guess would leave a glow.
+    cv2.copyTo(resized(filled(mended, in_view), *size_of(full_box)), (covered >= 0.1).astype(np.uint8), linear)
+    changed = resized(((gain != 1) | (mended != divided)).any(2).astype(np.float32), *size_of(full_box)) > 0
     return background.patched(full_box, linear, changed)
 
 

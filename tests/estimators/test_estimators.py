@@ -10,6 +10,7 @@ from spotlight import InputError, prepare
 from spotlight.estimators.ground import layout_from_depth
 from spotlight.estimators.intrinsics import Marigold
 from spotlight.estimators.matting import is_loose, own_colors, separated, soft_edged
+from spotlight.estimators.retexture import regrown
 from spotlight.io import Picture
 from spotlight.planes import along_edges, blurred
 from spotlight.sample import sample_cutout, sample_photo, sample_room
@@ -63,6 +64,16 @@ def test_upsampling_follows_the_guides_edge():
     guide = disc(120)
     coarse = cv2.resize(3 * guide + 1, (30, 30), interpolation=cv2.INTER_AREA)
     assert np.abs(along_edges(coarse, guide, 1, 1e-5) - (3 * guide + 1)).mean() < 0.005
+
+
+@pytest.mark.parametrize("kept", [0.1, 1])
+def test_deep_shade_gets_new_grain_only_if_it_lost_its_own(kept):
+    grain, shade = np.random.default_rng(0).normal(0, 0.3, (120, 120, 1)).astype(np.float32), disc(radius=20) > 0
+    divided = np.full(3, 0.3, np.float32) * np.exp(grain * np.where(shade, np.float32(kept), 1)[..., None])
+    mended = regrown(divided, 3 * np.dstack([shade] * 3).astype(np.float32), np.ones_like(shade), 100)
+    assert np.log(mended[shade]).std() == pytest.approx(0.3, rel=0.15)
+    assert np.median(mended[shade]) == pytest.approx(0.3, rel=0.1)
+    assert np.array_equal(mended[:30], divided[:30]) and np.array_equal(mended, divided) == (kept == 1)
 
 
 def tiny_marigold(folder):
