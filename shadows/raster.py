@@ -20,7 +20,7 @@ from shadows.threads import runs
 from shadows.triangles import Triangles
 
 SAMPLES_AT_ONCE = 1 << 23
-CACHED_SAMPLES = 1 << 17
+CACHED_SAMPLES = 1 << 18
 _CODES = np.arange(256, dtype=np.float32) / 255
 _SRGB_TO_LINEAR = to_linear(_CODES)
 
@@ -89,28 +89,35 @@ class _Surface:
         covered = nearest >= 0
         y, x = covered.nonzero().unbind(1)
         face = nearest[y, x]
-        corners = self.triangles.faces[face].long()
-        projected = self.screen[corners]
+        corners = _rows(self.triangles.faces, face)
+        projected = _rows(self.screen, corners)
         shares = barycentric(projected, x + 0.5, y + (top + 0.5)).nan_to_num(1 / 3).clamp(0, 1) * projected[..., 2]
         depth = 1 / shares.sum(1, keepdim=True)
         blended = F.embedding_bag(corners, self.attributes, per_sample_weights=shares * depth, mode="sum")
         points, normals, uv, colors = blended.split([3, 3, 2, 3], 1)
 
-        a, b, c = self.triangles.vertices[corners].unbind(1)
+        a, b, c = _rows(self.triangles.vertices, corners).unbind(1)
         flat = F.normalize(torch.linalg.cross(b - a, c - a), dim=1, eps=1e-30)
         flat = torch.where((flat * points).sum(1, keepdim=True) > 0, -flat, flat)
         normals = torch.where(normals.square().sum(1, keepdim=True) > 1e-6, normals, flat)
         normals = F.normalize(torch.where((normals * flat).sum(1, keepdim=True) < 0, -normals, normals), dim=1)
 
         finish = torch.cat([colors, torch.ones_like(uv)], 1)
-        material_of = self.face_materials[face]
-        for index in material_of.unique().tolist():
+        material_of = self.face_materials.index_select(0, face)
+        for index in material_of.bincount().nonzero()[:, 0].tolist():
             chosen, material = (material_of == index).nonzero()[:, 0], self.materials[index]
-            values = finish[chosen] * finish.new_tensor([*material.color[:3], material.roughness, material.metallic])
+            values = _rows(finish, chosen) * finish.new_tensor(
+                [*material.color[:3], material.roughness, material.metallic]
+            )
             for channels, texture in self.textures[index]:
-                values[:, channels] *= _look_up(texture, uv[chosen])
-            finish[chosen] = values
+                values[:, channels] *= _look_up(texture, _rows(uv, chosen))
+            finish.index_copy_(0, chosen, values)
         return covered, torch.cat([depth, normals, finish, points, flat], 1)
+
+
+def _rows(table: Tensor, indices: Tensor) -> Tensor:
+    """`table[indices]`, several times faster on a CPU."""
+    return F.embedding(indices, table)
 
 
 def _resolve(covered: Tensor, attributes: Tensor, samples: int) -> Tensor:
@@ -122,7 +129,7 @@ def _resolve(covered: Tensor, attributes: Tensor, samples: int) -> Tensor:
     off_center = (2 * (y % samples) + 1 - samples) ** 2 + (2 * (x % samples) + 1 - samples) ** 2
     ranked = off_center << 32 | torch.arange(len(pixel), device=pixel.device)
     best = pixel.new_full((count,), len(pixel)).scatter_reduce_(0, pixel, ranked, "amin", include_self=False)
-    central = F.pad(attributes[:, 9:], (0, 0, 0, 1))[best & 0xFFFFFFFF]
+    central = _rows(F.pad(attributes[:, 9:], (0, 0, 0, 1)), best & 0xFFFFFFFF)
     return torch.cat([sums[:, :1] / samples**2, sums[:, 1:] / sums[:, :1].clamp_min(1), central], 1)
 
 

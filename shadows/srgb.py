@@ -36,7 +36,8 @@ def to_srgb(linear: np.ndarray) -> np.ndarray:
     curve -= 1
     curve *= 1.055
     curve += 1
-    return np.minimum(curve, linear * np.float32(12.92), out=curve)  # the toe's line is above the curve beyond it
+    with np.errstate(over="ignore"):
+        return np.minimum(curve, linear * np.float32(12.92), out=curve)  # beyond the toe, its line is above the curve
 
 
 @cache

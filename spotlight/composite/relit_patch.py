@@ -18,7 +18,7 @@ from spotlight.planes import bounding_box
 from spotlight.scene import Scene
 
 KNEE = 0.88  # brighter values roll off toward white instead of clipping
-BRIGHTEST = 1e30
+BRIGHTEST = float(np.finfo(np.float32).max)
 
 Values = TypeVar("Values", np.ndarray, Tensor)
 

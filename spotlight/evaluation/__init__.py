@@ -1,1 +1,1 @@
-"""Scores and timings. Inference never imports this package."""
+"""Scores, studies, and the large backbones' timing. Inference never imports this package."""

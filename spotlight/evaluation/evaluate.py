@@ -49,6 +49,7 @@ def relighting(options: Mapping[str, Any], folder: Path) -> Method:
         def lit(light: Light, suffix: str, column: str) -> np.ndarray:
             start = time.process_time()
             result = relight(task.scene, light, **task.options | method)
+            _ = result.image  # its pixels are painted only now
             seconds[column] = time.process_time() - start
             return read_display(result.save(folder / f"{case.name}{suffix}.png", bits=8))
 

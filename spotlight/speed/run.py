@@ -1,5 +1,6 @@
 """Each job in a process of its own, so that none inherits another's memory or warm caches."""
 
+import logging
 import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -37,5 +38,6 @@ def run_jobs(names: Sequence[str], device: torch.device) -> Iterator[Row]:
 
 
 def _run(name: str, device: torch.device) -> list[Row]:
+    logging.disable(logging.WARNING)  # such as that a bare room shows too little of its light
     with tempfile.TemporaryDirectory() as folder:
         return list(JOBS[name](device, Path(folder)))
