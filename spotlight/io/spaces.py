@@ -90,7 +90,7 @@ LINEAR = ColorSpace(hdr=True)
 
 @dataclass(frozen=True, eq=False)
 class _MatrixModel:
-    """One curve and a matrix, as Display P3, Adobe RGB and ProPhoto are. It is 20 times as fast as Little CMS."""
+    """One curve and a matrix, as Display P3, Adobe RGB and ProPhoto are. It is far faster than Little CMS."""
 
     curve: Curve
     is_linear: bool
