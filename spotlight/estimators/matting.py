@@ -10,7 +10,7 @@ from spotlight.io.bands import pointwise
 from spotlight.planes import along_edges, blurred, bounding_box, distance_from
 from spotlight.resizing import resized
 
-MATTING_PIXELS = 6e5
+MATTING_PIXELS = 1e6
 
 
 def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndarray:
@@ -36,7 +36,7 @@ def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndar
 
 def _unmixed(color: np.ndarray, mask: np.ndarray, band: float) -> tuple[np.ndarray, np.ndarray]:
     """The alpha that the colours near the mask's edge imply, and each pixel's distance from the mask."""
-    hard = mask > 0.5
+    hard = mask > np.minimum(0.1 + 1.5 * blurred(mask, band), 0.5)  # shrinking leaves a wire well under half
     inward, outward = distance_from(~hard), distance_from(hard)
     # A thin part has no pixels deep inside it, so its spine stands in for them.
     core = (inward > band) | (hard & (inward > blurred(inward, band) + 0.45 * band))

@@ -47,6 +47,12 @@ def test_a_hard_mask_gets_the_pictures_soft_edge():
     assert np.abs(soft - alpha).sum() < 0.7 * np.abs(hard - alpha).sum()
 
 
+def test_a_wire_on_a_large_object_survives_matting():
+    hard = np.zeros((2600, 2600), np.float32)
+    hard[1800:2500, 100:2500] = hard[100:1800, 1300] = 1
+    assert soft_edged(Picture.from_linear(red_on_green(hard)), hard)[200:1700, 1300].mean() > 0.6
+
+
 def test_the_backdrop_leaves_no_fringe():
     alpha = blurred(disc(), 1.5)
     mixed, edge = red_on_green(alpha), (alpha > 0.1) & (alpha < 0.9)
