@@ -180,3 +180,14 @@ def test_a_dropped_file_opens_and_a_bad_one_is_explained(person, page):
     person.sees("cutout")
     assert page.locator("#error").is_hidden()
     assert Image.open(person.downloads("Download")).size == (192, 160)
+
+
+def test_open_cannot_be_pressed_before_it_works(studio, page):
+    held = []
+    page.route("**/api/setup", lambda route: held.append(route))
+    with page.expect_request("**/api/setup"):
+        page.goto(studio, wait_until="commit")
+    assert page.get_by_role("button", name="Open…").is_disabled()
+    held[0].continue_()
+    with page.expect_file_chooser():
+        page.get_by_role("button", name="Open…").click()

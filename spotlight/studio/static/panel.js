@@ -63,7 +63,7 @@ byId("chips").onclick = ({ target }) => {
 watch(() => {
   const { shot, facts } = state;
   const holds = {
-    empty: !shot.image, image: shot.image, result: facts, insert: shot.insert, shadow: shot.shadow,
+    ready: true, empty: !shot.image, image: shot.image, result: facts, insert: shot.insert, shadow: shot.shadow,
     photo: shot.image?.kind !== "cutout", cutout: shot.image?.kind === "cutout", model: shot.insert?.kind === "model",
   };
   for (const part of all("[data-when]")) part.hidden = !holds[part.dataset.when];
