@@ -1,14 +1,22 @@
 """Boxes and sizes, in pixels."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from shadows.camera import Box
 
-__all__ = ["Box", "fitted", "grown", "overlap", "size_of", "slices", "union"]
+__all__ = ["Box", "fitted", "grown", "overlap", "pixel_centres", "size_of", "slices", "union"]
 
 
 def size_of(box: Box) -> tuple[int, int]:
     return box[2] - box[0], box[3] - box[1]
+
+
+def pixel_centres(box: Box, shape: Sequence[int]) -> list[np.ndarray]:
+    """The picture's x of each column, and y of each row, of a map that covers `box`."""
+    return [np.interp(np.arange(count) + 0.5, (0, count), box[axis::2]) for axis, count in enumerate(shape[::-1])]
 
 
 def fitted(width: int, height: int, pixels: float) -> tuple[int, int]:

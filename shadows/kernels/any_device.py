@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from shadows.threads import runs
 from shadows.triangles import Triangles
 
 EMPTY = -1e30  # the nearness of a texel that nothing covers
@@ -77,8 +78,7 @@ def received_light(
     if search > 0:
         radii = radii.maximum(search * (points - points.new_tensor(bundle.center)).norm(dim=1))
     incident, blocked = points.new_empty(2, len(points))
-    for start in range(0, len(points), LOOK_UPS_AT_ONCE // views):
-        part = slice(start, start + LOOK_UPS_AT_ONCE // views)
+    for part in runs(len(points), LOOK_UPS_AT_ONCE // views):
         cosines, gap = (toward[:, :3] @ normals[part].T).relu_(), gaps(to_grid[:, :1], points[part], radii[part])[:, 0]
         hidden = gap > 0
         incident[part], blocked[part] = cosines.mean(0), (cosines * hidden).mean(0)

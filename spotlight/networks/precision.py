@@ -38,7 +38,7 @@ def make_quick(part: Any, device: torch.device) -> None:
 
 
 class _BlockedAttention(TorchFunctionMode):
-    """PyTorch's fused attention gains nothing from a CPU's bfloat16 unless it has AMX. Plain products do."""
+    """Attention as plain products, which gain from AVX-512's bfloat16 where PyTorch's fused kernel does not."""
 
     def __torch_function__(self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
         return (_attention if func is F.scaled_dot_product_attention else func)(*args, **kwargs or {})

@@ -190,10 +190,9 @@ def _in_photo(survey: Survey, alpha: np.ndarray | None, known: KnownMaps) -> Sce
 
 
 def _read_insert(insert: Source | Mesh | trimesh.Trimesh | trimesh.Scene, up: Literal["y", "z"]) -> Mesh | Picture:
-    if isinstance(insert, str | PathLike) and Path(insert).suffix.lower() in MODEL_SUFFIXES:
+    model_file = isinstance(insert, str | PathLike) and Path(insert).suffix.lower() in MODEL_SUFFIXES
+    if model_file or not isinstance(insert, str | PathLike | np.ndarray | Image.Image | Picture):
         return shadows.load_mesh(insert, up=up)  # looked up late, so that only a model waits for trimesh to load
-    if not isinstance(insert, str | PathLike | np.ndarray | Image.Image | Picture):
-        return shadows.load_mesh(insert, up=up)
     cutout = read_picture(insert, "insert")
     if cutout.alpha is None:
         name = label_of(insert, "insert")

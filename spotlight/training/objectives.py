@@ -12,7 +12,7 @@ Batch = dict[str, Tensor]
 
 
 def perhaps_mirrored(batch: Batch, training: bool) -> list[Tensor]:
-    """The conditioning, target and formula of `denoiser_samples`. In training, every other batch is mirrored."""
+    """The conditioning, target and formula of `denoiser_samples`. In training, half the batches are mirrored."""
     planes = [batch[name] for name in ("conditioning", "target", "formula")]
     if training and torch.rand(()) < 0.5:
         planes = [each.flip(-1) for each in planes]

@@ -7,6 +7,7 @@ guidance work as they do on a large model, while texture never passes through th
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import torch
@@ -32,7 +33,7 @@ GUIDANCE_WEIGHT = 0.04
 # Full noise would sample the unknown sky as blotches. Less of it keeps the picture near the most likely one.
 TEMPERATURE = 0.15
 NEGATIVE_SIZE = 128  # of its one shadow map: the negative branch is only ever seen at the latent's resolution
-CPU_LIGHTS = 4  # sampled together; more would leave the cache
+CPU_LIGHTS = 4  # sampled together; a CPU gains nothing from more
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,7 @@ def _sample_corrections(view: View, guides: Sequence[Guide], directs: list[Tenso
     """(L, 3, CELLS, CELLS), to be added to each light's log shading."""
     lights = [_branches(view, *each, settings.gamma != 1) for each in zip(guides, directs, strict=True)]
     conditioning, formulas, shadows = (
-        torch.stack([getattr(branch, name) for branches in lights for branch in branches]).unflatten(
-            0, (len(lights), -1)
-        )
+        torch.stack([getattr(branch, name) for branch in chain(*lights)]).unflatten(0, (len(lights), -1))
         for name in ("conditioning", "formula", "shadow")
     )
     formulas = (formulas - formulas[:, :1]) * LATENT_SCALE
@@ -93,10 +92,8 @@ def _sample_corrections(view: View, guides: Sequence[Guide], directs: list[Tenso
     network = trained(DenoiserNet, "denoiser", view.device)
     denoiser = _Denoiser(network, network.embed(conditioning.flatten(0, 1)), formulas.flatten(0, 1))
     noise = seeded(settings.seed)
-    return (
-        sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, temperature=TEMPERATURE)
-        / LATENT_SCALE
-    )
+    latents = sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, temperature=TEMPERATURE)
+    return latents / LATENT_SCALE
 
 
 @dataclass(frozen=True)

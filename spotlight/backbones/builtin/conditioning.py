@@ -61,7 +61,6 @@ class Conditioner:
         triangles = surroundings.sky.triangles
         base = floor_albedo.new_tensor([triangles.center[0], ground, triangles.center[2]])
         self._aim_at_floor(surroundings.ground, base, triangles.radius * FLOOR_REACH)
-        self.floor_and_receiver = tuple(map(torch.cat, zip(self.floor, self.receiver, strict=True)))
         radiance = cells.albedo.T if cells.shading is None else (cells.albedo * cells.shading).T
         self.radiance = torch.where(cells.on_object, cells.albedo.T, radiance)
         shading = torch.zeros_like(cells.albedo) if cells.shading is None else log_shading(cells.shading).clamp(-2, 1)
@@ -81,16 +80,20 @@ class Conditioner:
 
     def branch(self, maps: ShadowMaps, light: Light, known: tuple[Tensor, Tensor] | None = None) -> Branch:
         """`known` is the (N,) direct light and shadow at the cells, if they are not to be looked up in `maps`."""
-        points, normals = self.floor if known else self.floor_and_receiver
-        found = maps.on_receiver(points, normals, points.new_zeros(len(points)))
-        floor_shadow, shadow = found[: FLOOR_CELLS**2], known[1][self.outside] if known else found[FLOOR_CELLS**2 :]
-        direct = known[0][self.inside] if known else maps.on_surface(*self.surface)
+
+        def shadow_at(points: Tensor, normals: Tensor) -> Tensor:
+            return maps.on_receiver(points, normals, points.new_zeros(len(points)))
+
+        if known:
+            direct, shadow = known[0][self.inside], known[1][self.outside]
+        else:
+            direct, shadow = maps.on_surface(*self.surface), shadow_at(*self.receiver)
         formula = self._merge(
             object_shading(direct, self.seen, self.floor_albedo, light),
             shadow_ratio(shadow, self.receiver[1], self.floor_albedo, light),
         )
         facing = dot(self.cells.normals.T, light.direction)
-        lost_bounce = (floor_shadow[self.floor_cells] * self.floor_weights).sum(0) * light.strength
+        lost_bounce = (shadow_at(*self.floor)[self.floor_cells] * self.floor_weights).sum(0) * light.strength
         (x, y, z), logarithm = light.direction, log_shading(formula)
         conditioning = torch.cat(
             [

@@ -9,7 +9,7 @@ from shadows.threads import runs
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
 from spotlight.backbones.builtin.formula import Surroundings
 from spotlight.backbones.builtin.points import Points
-from spotlight.boxes import Box, fitted, size_of, slices
+from spotlight.boxes import Box, fitted, pixel_centres, size_of, slices
 from spotlight.networks.denoiser import CELLS
 from spotlight.planes import blurred, bounding_box, distance_from, nearest_marked, reframed, smoothstep
 from spotlight.scene import Scene
@@ -40,7 +40,7 @@ class View:
         lift = 0.8 * (surface.face_normals[covered] + 0.8 * to_camera)
         self.geometry = points, surface.normals[covered], lift
         albedo = surface.albedo[covered].clamp_min(0)  # wide-gamut colours are negative
-        x, y = _centres(subject.box, covered.shape)
+        x, y = pixel_centres(subject.box, covered.shape)
         whole = Points(
             self.geometry[1].T,
             to_camera.T,
@@ -54,7 +54,7 @@ class View:
         self.parts = [(part, whole.select(part)) for part in in_cache(len(points), 1, self.device)]
         self.pixel_of = self._tensor(nearest_marked(covered.cpu().numpy())).long()
 
-        self._down, across = window.weights(*_centres(stage.box, stage.reach.shape))
+        self._down, across = window.weights(*pixel_centres(stage.box, stage.reach.shape))
         self.stage_weights = self._tensor(self._down), self._tensor(across)
         self.stage_normals = stage.receiver.normals.permute(2, 0, 1).contiguous().permute(1, 2, 0)  # by planes
         self.stage_cells = self._cell_indices(window, stage.box, stage.reach.shape)[0]
@@ -125,8 +125,3 @@ class View:
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, device=self.device)
-
-
-def _centres(box: Box, shape: torch.Size) -> list[np.ndarray]:
-    """The picture's x of each column, and y of each row, of a map that covers `box`."""
-    return [np.interp(np.arange(count) + 0.5, (0, count), box[axis::2]) for axis, count in enumerate(shape[::-1])]

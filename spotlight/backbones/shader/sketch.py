@@ -7,7 +7,7 @@ from torch import Tensor
 
 from shadows.receiver import Receiver
 from spotlight.backbones.builtin.conditioning import latent_window
-from spotlight.boxes import Box, fitted, size_of
+from spotlight.boxes import Box, fitted, pixel_centres, size_of
 from spotlight.planes import nearest_marked, smoothstep
 from spotlight.scene import Scene
 
@@ -68,9 +68,8 @@ class Sketch:
         return torch.where(self.on_object > 0, front, back)
 
     def _pixel_grid(self, box: Box, shape: torch.Size) -> Tensor:
-        (x, y), (across, down) = box[:2], ((np.arange(count) + 0.5) / count for count in shape[::-1])
-        width, height = size_of(box)
-        return self._tensor(self.window.grid(x + width * across[None], y + height * down[:, None]))
+        x, y = pixel_centres(box, shape)
+        return self._tensor(self.window.grid(x[None], y[:, None]))
 
     def _cell_grid(self, box: Box) -> Tensor:
         x, y = (self.window.positions() - np.reshape(box[:2], (2, 1))) / np.reshape(size_of(box), (2, 1)) * 2 - 1
