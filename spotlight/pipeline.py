@@ -13,17 +13,18 @@ import torch
 from shadows.errors import InputError
 from shadows.files import PathLike
 from shadows.mesh import Mesh
-from spotlight.backbones.backbone import Backbone, Guide, Relit, SceneRelighter
+from spotlight.backbones.backbone import Backbone, SceneRelighter
 from spotlight.backbones.registry import CropRenderer, Loader, choose_backbone
 from spotlight.composite.relit_patch import RelitPatch
 from spotlight.estimators.intrinsics import Intrinsics
 from spotlight.io import Source, read_picture
 from spotlight.lighting.drawn import read_drawing
-from spotlight.lights import LightDir, Lighting, LightRequest
+from spotlight.lighting.guide import Guide, Relit
+from spotlight.lighting.request import LightDir, Lighting, LightRequest
+from spotlight.networks.runtime import choose_device
 from spotlight.preparation.options import Numbers
 from spotlight.preparation.prepare import prepare
 from spotlight.result import Result
-from spotlight.runtime import choose_device
 from spotlight.scene import Scene
 from spotlight.settings import Settings
 

@@ -11,15 +11,15 @@ import numpy as np
 import torch
 
 from shadows.light import Light
-from spotlight.backbones.backbone import Guide, Relit
-from spotlight.boxes import slices
 from spotlight.composite.layers import in_frame, layers_of
 from spotlight.composite.relit_patch import mixed
+from spotlight.imaging.boxes import slices
 from spotlight.io import Picture, encode_picture, write_layers, write_picture
 from spotlight.io.spaces import SRGB
+from spotlight.lighting.guide import Guide, Relit
+from spotlight.preparation.shrink import shrunk_picture
 from spotlight.scene import Scene
 from spotlight.settings import Settings
-from spotlight.shrink import shrunk_picture
 
 NOTEBOOK_PIXELS = 1.5e6
 
@@ -62,6 +62,11 @@ class Result:
         """Each light's part in the mix. They are equal unless the lights came from a panorama."""
         total = sum(guide.weight for guide in self.guides)
         return [guide.weight / total for guide in self.guides]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Short sentences on what may be wrong with this picture. Empty when all is well."""
+        return list(self.scene.doubts)
 
     @property
     def beta(self) -> float:

@@ -17,24 +17,15 @@ from shadows.light import Light
 from shadows.raster import Buffers
 from shadows.receiver import Receiver
 from shadows.triangles import Triangles
-from spotlight.boxes import Box
+from spotlight.estimators.layout import Layout
+from spotlight.imaging.boxes import Box
 from spotlight.io import Picture
+
+REACH = 10  # of a stage, in half-sizes of the object from its centre
 
 Derived = TypeVar("Derived")
 _derived: WeakKeyDictionary[Scene, dict[Callable, Any]] = WeakKeyDictionary()
 _deriving = threading.RLock()
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """The whole background's geometry, at a working resolution."""
-
-    camera: Camera  # of these maps
-    depth: np.ndarray  # (h, w), along the view axis
-    normals: np.ndarray  # (h, w, 3), in level axes
-    on_ground: np.ndarray  # (h, w): 1 on the surface that the object stands on
-    ground: float  # that surface's y
-    measured: bool  # the depth was given, not estimated
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +67,7 @@ class Scene:
     subject: Subject
     transparent: bool  # the shadow goes into the result's alpha
     photographed: bool = False  # the object was already in this picture
+    doubts: tuple[str, ...] = ()  # short sentences on what preparation was unsure of
 
     @property
     def device(self) -> torch.device:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from spotlight.checks import checked_integer, checked_number
+from spotlight.io.checks import checked_integer, checked_number
 
 DEFAULT_SEED = 469  # the paper's
 

@@ -3,57 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol, runtime_checkable
 
-import torch
-from torch import Tensor
-
-from shadows.light import Light
-from shadows.shadow_map import ShadowMaps
+from spotlight.lighting.guide import Guide, Relit
 from spotlight.scene import Scene
 from spotlight.settings import Settings
-
-
-@dataclass(frozen=True, eq=False)
-class Guide:
-    """One light, and the shadows that steer a backbone toward it. Maps are (h, w), over the stage."""
-
-    scene: Scene
-    light: Light
-    opposite: bool  # the negative branch has the opposite light's shadow; otherwise it has none
-    drawn: Tensor | None = None  # replaces the rendered shadow
-    weight: float = 1.0  # relative to the other lights of the same picture
-
-    @cached_property
-    def maps(self) -> ShadowMaps:
-        return ShadowMaps.of_light(self.scene.subject.caster, self.light)
-
-    @cached_property
-    def shadow(self) -> Tensor:
-        stage = self.scene.stage
-        return (stage.receiver.shadow(self.maps) if self.drawn is None else self.drawn) * stage.reach
-
-    @cached_property
-    def negative_shadow(self) -> Tensor:
-        if not self.opposite:
-            return torch.zeros_like(self.scene.stage.reach)
-        return Guide(self.scene, self.light.opposite(), opposite=False).shadow
-
-    def release(self) -> None:
-        """Drop the shadow maps, which are large: a sweep's results would otherwise hold one set each."""
-        vars(self).pop("maps", None)
-
-
-@dataclass(frozen=True, eq=False)
-class Relit:
-    """A scene under one light, in linear values: object = albedo × shading + highlights; background × ratio."""
-
-    shading: Tensor  # (3, h, w), over the subject's box at any resolution, and filled in beyond its outline
-    highlights: Tensor  # (3, h, w), likewise
-    ratio: Tensor  # (3, h, w), over the stage at the receiver's resolution; exactly 1 where nothing changes
-    scene_ratio: Tensor | None = None  # (3, h, w), over the whole picture; multiplies the background too
 
 
 @runtime_checkable

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.backbones.regions import solid_region
+from spotlight.backbones.large.regions import solid_region
 
 FLAT = 1e-4  # a footprint whose depth varies less than this share of its mean cannot give a slope
 

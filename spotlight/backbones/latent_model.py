@@ -1,88 +1,147 @@
-"""A latent diffusion model on a device: its VAE, network and schedule. Float32 goes in and comes out."""
+"""SpotLight on a latent diffusion model: everything that ZeroComp and RGB-X have in common."""
 
-from collections.abc import Sequence
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar
 
 import torch
-from diffusers import AutoencoderKL, ControlNetModel, DDIMScheduler, UNet2DConditionModel
-from torch import Tensor, nn
+from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.backbones.checkpoints import Source, embed_prompts, load_module, load_scheduler
-from spotlight.backbones.memory import OUT_OF_MEMORY
-from spotlight.backbones.network import ConditionedNetwork, Network
-from spotlight.diffusion.sampler import draw_noise, sample_unguided
-from spotlight.diffusion.schedule import noise_levels
+from spotlight.backbones.large.frame import Frame
+from spotlight.backbones.large.frames import checked_frame, checked_shadows, overlay
+from spotlight.backbones.large.oidn import import_oidn, open_image_denoise
+from spotlight.backbones.large.regions import grow
+from spotlight.backbones.large.rendering import Rendering, colour_balance, near_shadow, separate, to_display
+from spotlight.diffusion.guidance import Guidance, latent_shadow_mask, shrink
+from spotlight.diffusion.pretrained.memory import in_batches
+from spotlight.diffusion.pretrained.model import LatentModel, Runtime
+from spotlight.diffusion.sampler import sample, seeded
+from spotlight.settings import DEFAULT_SEED
+
+__all__ = ["LatentBackbone", "Runtime", "Sampling", "posterior_noise"]
 
 
 @dataclass(frozen=True)
-class Runtime:
-    """Where and how a large model runs."""
+class Sampling:
+    """The defaults are the paper's."""
 
-    device: torch.device | str = "cpu"
-    dtype: torch.dtype | None = None  # float32 on a CPU, float16 elsewhere
-    lights_per_batch: int | None = None  # 1 on a CPU, 8 elsewhere
-    compile: bool = False  # torch.compile the network: a slow first call for each batch shape, so for long runs
+    steps: int
+    beta: float = 0.05
+    gamma: float = 3.0
+    seed: int = DEFAULT_SEED
+    denoise: bool = False  # pass the pictures through Open Image Denoise
 
     def __post_init__(self) -> None:
-        if self.lights_per_batch is not None and self.lights_per_batch < 1:
-            raise InputError(f"lights_per_batch is {self.lights_per_batch}. Use 1 or more.")
+        if not 0 <= self.beta <= 1:
+            raise InputError(f"beta is {self.beta}. Use a number from 0 to 1.")
+        if not 0 <= self.gamma < math.inf:
+            raise InputError(f"gamma is {self.gamma}. Use a finite number from 0 up; 1 turns guidance off.")
+        if self.denoise:
+            import_oidn()  # fail now, not after minutes of sampling
 
 
-class LatentModel:
-    def __init__(self, vae: AutoencoderKL, network: Network, scheduler: DDIMScheduler, runtime: Runtime) -> None:
-        self.vae, self.network, self.scheduler = vae, network, scheduler
-        self.device = torch.device(runtime.device)
-        on_cpu = self.device.type == "cpu"
-        self.dtype = runtime.dtype or (torch.float32 if on_cpu else torch.float16)
-        self.lights_per_batch = runtime.lights_per_batch or (1 if on_cpu else 8)
-        self.cell: int = 2 ** (len(vae.config.block_out_channels) - 1)  # pixels along one latent cell
-        # Tensor cores want channels last, but the CPU's float32 group norm is inaccurate on it.
-        layout = torch.channels_last if self.device.type == "cuda" else torch.contiguous_format
-        modules = nn.ModuleList([vae, network]).eval().requires_grad_(False)
-        try:
-            modules.to(self.device, self.dtype, memory_format=layout)  # type: ignore[call-overload]
-        except torch.OutOfMemoryError as error:
-            raise InputError(OUT_OF_MEMORY) from error
-        if runtime.compile:
-            network.compile(dynamic=False)
+def posterior_noise(shape: tuple[int, ...], seed: int) -> Tensor:
+    """The VAE's noise for both blend targets. It has its own stream, so the sampler draws what the authors' does."""
+    return torch.randn(2, *shape, generator=seeded(~seed & 0xFFFFFFFF))
 
-    @classmethod
-    def load(
-        cls, source: Source, runtime: Runtime, prompts: Sequence[str] = ("",), controlnet: ControlNetModel | None = None
-    ) -> Self:
-        """Read a checkpoint folder by folder: its model_index.json may name classes that diffusers lacks."""
-        scheduler, embeddings = load_scheduler(source), embed_prompts(source, prompts)
-        network = Network(load_module(UNet2DConditionModel, source, "unet"), embeddings, controlnet)
-        return cls(load_module(AutoencoderKL, source, "vae"), network, scheduler, runtime)
 
-    def latent_shape(self, image: Tensor) -> tuple[int, int, int]:
-        return self.vae.config.latent_channels, image.shape[-2] // self.cell, image.shape[-1] // self.cell
+class LatentBackbone(ABC):
+    """Renders a `Frame`. A subclass supplies the conditioning and its model's quirks, but no loop."""
 
-    def encode(self, images: Tensor, noise: Tensor | float = 0.0, scale: float | None = None) -> Tensor:
-        """Latents (..., C, h, w) of images (..., 3, H, W) in [0, 1]: the posterior's mean, or its sample at `noise`."""
-        posterior = self.vae.encode(self._as_input(2 * images.flatten(0, -4) - 1)).latent_dist
-        mean, std = (x.float().unflatten(0, images.shape[:-3]) for x in (posterior.mean, posterior.std))
-        return (scale or self.vae.config.scaling_factor) * (mean + std * noise)
+    defaults: ClassVar[Sampling]
+    antialias_guidance_mask: ClassVar[bool]
+    reuse_blend_noise: ClassVar[bool]
+    unshadowed_per_light: ClassVar[bool]
+
+    def __init__(self, model: LatentModel) -> None:
+        self.model = model
+
+    @abstractmethod
+    def condition(self, frame: Frame, shadows: Tensor) -> Tensor:
+        """The network's conditioning, a row for each of the shadows (B, 1, H, W)."""
+
+    @abstractmethod
+    def condition_unshadowed(self, frame: Frame, shadows: Tensor) -> Tensor:
+        """The same for the no-shadow pass, which the shadow ratio is measured against."""
 
     def decode(self, latents: Tensor) -> Tensor:
-        """Images (B, 3, H, W) in [0, 1]."""
-        images = self.vae.decode(self._as_input(latents / self.vae.config.scaling_factor)).sample.float()
-        if not images.isfinite().all():
-            raise InputError(f"The backbone gave NaN in {self.dtype}. Use float32, lower gamma, or check the weights.")
-        return (images / 2 + 0.5).clamp(0, 1)
+        """Gamma-encoded pictures (B, 3, H, W)."""
+        return self.model.decode(latents)
 
-    def denoiser(self, conditioning: Tensor, prompt: int = 0) -> ConditionedNetwork:
-        return ConditionedNetwork(self.network, self.network.embed(self._as_input(conditioning)), prompt)
+    def blend_image(self, frame: Frame, shadows: Tensor) -> Tensor:
+        """The rough composite. Linear albedo on a gamma-encoded background is what the published results used."""
+        return frame.alpha * frame.object_maps.albedo + (1 - frame.alpha) * to_display(frame.background) * (1 - shadows)
 
-    def generate(self, conditioning: Tensor, steps: int, generator: torch.Generator, prompt: int = 0) -> Tensor:
-        """Latents from pure noise, with no blending and no guidance."""
-        denoiser = self.denoiser(conditioning, prompt)
-        rows, _, height, width = denoiser.embedded.shape
-        latents = torch.empty(rows, self.vae.config.latent_channels, height, width, device=self.device)
-        latents[:] = draw_noise(latents, generator)
-        return sample_unguided(denoiser, latents, noise_levels(self.scheduler, steps))
+    def render(self, frame: Frame, shadows: Tensor, sampling: Sampling | None = None) -> Rendering:
+        """Relight `frame` once for each (positive, negative) pair in `shadows` (L, 2, 1, H, W), where 1 is dark."""
+        sampling = sampling or self.defaults
+        frame, shadows = self.checked(frame, shadows)
+        pictures = self.batched(lambda batch: self.draw(frame, batch, sampling), shadows)
+        return self.finish(frame, shadows, pictures, self.draw_unshadowed(frame, shadows, sampling), sampling)
 
-    def _as_input(self, tensor: Tensor) -> Tensor:
-        return tensor.to(self.device, self.dtype).contiguous()  # a permuted HWC array would be channels last
+    def checked(self, frame: Frame, shadows: Tensor) -> tuple[Frame, Tensor]:
+        """The inputs as the stages below expect them."""
+        frame = checked_frame(frame, self.model.cell, self.model.device)
+        return frame, checked_shadows(shadows, frame)
+
+    def batched(self, work: Callable[[Tensor], Tensor], lights: Tensor) -> Tensor:
+        return in_batches(work, lights, self.model.lights_per_batch)
+
+    def guidance(self, frame: Frame, shadows: Tensor, sampling: Sampling) -> Guidance:
+        shape = self.model.latent_shape(frame.alpha)
+        noise = posterior_noise(shape, sampling.seed)[: shadows.shape[1]].to(self.model.device)
+        return Guidance(
+            blend_target=self.model.encode(self.blend_image(frame, shadows), noise),
+            shadow_mask=latent_shadow_mask(shadows, frame.alpha, shape[1:]),
+            guidance_mask=shrink(frame.alpha, shape[1:], self.antialias_guidance_mask),
+            beta=sampling.beta,
+            gamma=sampling.gamma,
+        )
+
+    def draw(
+        self,
+        frame: Frame,
+        shadows: Tensor,
+        sampling: Sampling,
+        generator: torch.Generator | None = None,
+        condition: Callable[[Frame, Tensor], Tensor] | None = None,
+    ) -> Tensor:
+        """The sampler's pictures (L, 3, H, W). A baseline may bring its own generator and conditioning."""
+        if sampling.gamma == 1:
+            shadows = shadows[:, :1]  # the negative branch could not change the result
+        latents = sample(
+            self.model.denoiser((condition or self.condition)(frame, shadows.flatten(0, 1))),
+            self.model.scheduler,
+            self.guidance(frame, shadows, sampling),
+            steps=sampling.steps,
+            generator=generator or seeded(sampling.seed),
+            reuse_blend_noise=self.reuse_blend_noise,
+        )
+        return self.decode(latents)
+
+    def draw_unguided(self, conditioning: Tensor, sampling: Sampling) -> Tensor:
+        """Pictures from the same initial noise as `draw`, with no blending and no guidance."""
+        return self.decode(self.model.generate(conditioning, sampling.steps, seeded(sampling.seed)))
+
+    def draw_unshadowed(self, frame: Frame, shadows: Tensor, sampling: Sampling) -> Tensor:
+        positive = shadows[:, 0] if self.unshadowed_per_light else shadows[:1, 0]
+        return self.batched(
+            lambda batch: self.draw_unguided(self.condition_unshadowed(frame, batch), sampling), positive
+        )
+
+    def cleaned(self, frame: Frame, pictures: Tensor, sampling: Sampling) -> Tensor:
+        if not sampling.denoise:
+            return pictures
+        maps = overlay(frame)
+        return open_image_denoise(pictures, maps.albedo, maps.normals)
+
+    def finish(
+        self, frame: Frame, shadows: Tensor, pictures: Tensor, unshadowed: Tensor, sampling: Sampling
+    ) -> Rendering:
+        pictures, unshadowed = (self.cleaned(frame, x, sampling) for x in (pictures, unshadowed))
+        matte = grow(frame.alpha)
+        gains = colour_balance(unshadowed, frame.background, 1 - matte)
+        return separate(pictures, unshadowed, gains, matte, near_shadow(shadows[:, 0], frame.alpha))

@@ -34,7 +34,7 @@ def _shader(name: str, options: Options) -> Loader:
 
 
 def _large(choice: str | CropRenderer, options: Options) -> Loader:
-    from spotlight.backbones.large_loading import large_loader
+    from spotlight.backbones.large.loading import large_loader
 
     return large_loader(choice, options)
 

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.backbones.checkpoints import Source, announce_licence
-from spotlight.backbones.frames import overlay
-from spotlight.backbones.latent_backbone import LatentBackbone, Sampling
-from spotlight.backbones.latent_model import LatentModel, Runtime
-from spotlight.backbones.regions import bounding_rectangle, object_region
-from spotlight.backbones.rendering import to_display
+from spotlight.backbones.large.frame import Frame, Maps
+from spotlight.backbones.large.frames import overlay
+from spotlight.backbones.large.regions import bounding_rectangle, object_region
+from spotlight.backbones.large.rendering import to_display
+from spotlight.backbones.latent_model import LatentBackbone, Sampling
 from spotlight.diffusion.guidance import shrink
-from spotlight.frame import Frame, Maps
+from spotlight.diffusion.pretrained.checkpoints import Source, announce_licence
+from spotlight.diffusion.pretrained.model import LatentModel, Runtime
 
 PUBLISHED = "zheng95z/x-to-rgb-inpainting"
 # Each map's latent has a scale of its own, from the authors' pipeline.

@@ -6,14 +6,20 @@ import torch
 from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.backbones.frames import checked_frame, checked_shadows, overlay
-from spotlight.backbones.latent_backbone import Sampling
-from spotlight.backbones.regions import box_around_object, feather, object_region, solid_region, space_around_object
-from spotlight.backbones.rendering import Rendering, colour_balance, separate, to_display, to_linear
+from spotlight.backbones.large.frame import Frame
+from spotlight.backbones.large.frames import checked_frame, checked_shadows, overlay
+from spotlight.backbones.large.regions import (
+    box_around_object,
+    feather,
+    object_region,
+    solid_region,
+    space_around_object,
+)
+from spotlight.backbones.large.rendering import Rendering, colour_balance, separate, to_display, to_linear
+from spotlight.backbones.latent_model import Sampling
 from spotlight.backbones.zerocomp import ZeroComp, background_shading, object_and_shadow, shading
 from spotlight.diffusion.sampler import draw_noise, sample_unguided, seeded
 from spotlight.diffusion.schedule import noise_levels
-from spotlight.frame import Frame
 
 DARKEST = 1 / 255  # keeps the full-scene ratio near 1 where every light leaves a pixel black
 

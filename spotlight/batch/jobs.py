@@ -14,8 +14,8 @@ from shadows.errors import InputError
 from shadows.files import as_path
 from spotlight.io import OUTPUT_SUFFIXES, PICTURE_SUFFIXES, cells, check_destination, check_writable
 from spotlight.io.tables import MANIFEST_SUFFIXES, read_manifest
-from spotlight.light_text import Lighting
-from spotlight.options import (
+from spotlight.text.lights import Lighting
+from spotlight.text.options import (
     CONVERTERS,
     OPTIONS,
     Option,

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from spotlight.batch.receipts import thumbnail_name
 from spotlight.io import atomic_write
 from spotlight.io.tables import write_csv
-from spotlight.pages import page
+from spotlight.sheets.pages import page
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from spotlight.batch.jobs import Job
 from spotlight.batch.receipts import FOLDER
 from spotlight.batch.report import write_report
 from spotlight.batch.worker import Worker, by_scene
-from spotlight.options import GROUPS, check_method
+from spotlight.text.options import GROUPS, check_method
 
 LONGEST_WAIT = timedelta(days=7)  # processes meet only at the end, and one may have had nothing left to do
 

@@ -15,11 +15,11 @@ from spotlight.batch.jobs import Job
 from spotlight.batch.receipts import Receipts, thumbnail_name
 from spotlight.batch.report import Outcome
 from spotlight.io import Picture, atomic_write, check_destination, read_picture
-from spotlight.options import keywords, split_keywords
 from spotlight.pipeline import relight
 from spotlight.preparation.prepare import prepare
 from spotlight.result import Result
-from spotlight.sheets import as_jpeg, small_copy
+from spotlight.sheets.grids import as_jpeg, small_copy
+from spotlight.text.options import keywords, split_keywords
 
 THUMBNAIL_SIDE = 360
 WRITES_IN_FLIGHT = 2

@@ -11,7 +11,7 @@ import click
 from shadows.errors import InputError
 from shadows.files import as_path, one_line
 from spotlight.io import cells
-from spotlight.options import Option, flag_name, load_config, preset_names
+from spotlight.text.options import Option, flag_name, load_config, preset_names
 
 Groups = Mapping[str, Mapping[str, Option]]
 _ALIASES = {"output": ["-o"], "light": ["--light-dir"]}

@@ -14,8 +14,8 @@ from spotlight.batch.jobs import BATCH_OUTPUT
 from spotlight.cli.flags import table_command
 from spotlight.io import cells, check_destination, check_layers_destination
 from spotlight.io.formats import LAYERS
-from spotlight.options import GROUPS, OPTIONS, Option, Values, check_lit, check_not_input, input_files, keywords
 from spotlight.sweep.axes import AXES, LONGEST_SIDE, axis_values, checked_axes
+from spotlight.text.options import GROUPS, OPTIONS, Option, Values, check_lit, check_not_input, input_files, keywords
 
 _IMAGE = click.Argument(["image"], type=as_path)
 
@@ -37,12 +37,12 @@ def _destination(values: Values) -> Path:
 def demo(output: Path, device: str | None, inputs: Path | None) -> None:
     """Show our sample teapot under several lights. Nothing is downloaded."""
     if inputs is not None:
-        from spotlight.sample_files import write_sample
+        from spotlight.sample.files import write_sample
 
         click.echo("\n".join(map(str, write_sample(inputs))))
         return
     check_destination(output)
-    from spotlight.demo import demo_picture
+    from spotlight.cli.demo import demo_picture
     from spotlight.io import read_picture, write_picture
 
     click.echo(write_picture(read_picture(demo_picture(device)), output))
@@ -71,6 +71,8 @@ def relight(values: Values, image: Path) -> None:
         light = result.lights[0]
         found = f"{light.azimuth:.0f},{light.elevation:.0f}"
         click.echo(f"The light found is {found}, with confidence {result.confidence:.2f}.", err=True)
+    for doubt in result.doubts:
+        click.echo(doubt, err=True)
     click.echo(result.save(output, bits=values.get("bits")))
     if layers is not None:
         click.echo(result.save_layers(layers))

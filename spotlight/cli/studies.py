@@ -15,7 +15,7 @@ from shadows.files import as_path, existing_file
 from spotlight.cli.flags import table_command
 from spotlight.io import cells, check_destination, check_writable
 from spotlight.io.tables import write_csv
-from spotlight.options import GROUPS, OPTIONS, Option, Values, check_method, check_not_input, flag_name, keywords
+from spotlight.text.options import GROUPS, OPTIONS, Option, Values, check_method, check_not_input, flag_name, keywords
 
 _TRACK = "What the method is given: given (the default), mesh, cutout, photo, auto or real."
 _SCORING = {

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 import torch
 
-from spotlight.backbones.backbone import Relit
-from spotlight.boxes import Box, size_of, slices
 from spotlight.composite.relit_patch import RelitPatch, mixed, shadow_opacity
 from spotlight.composite.stretched import Stretched
+from spotlight.imaging.boxes import Box, size_of, slices
+from spotlight.imaging.planes import as_planes
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
-from spotlight.planes import as_planes
-from spotlight.resizing import resized
+from spotlight.lighting.guide import Relit
 from spotlight.scene import Scene
 
 

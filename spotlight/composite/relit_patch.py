@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spotlight.backbones.backbone import Relit
-from spotlight.boxes import Box, overlap, size_of, slices, union
-from spotlight.color import LUMA, to_linear, to_srgb
 from spotlight.composite import kernels
 from spotlight.composite.stretched import Stretched
+from spotlight.imaging.boxes import Box, overlap, size_of, slices, union
+from spotlight.imaging.color import LUMA, to_linear, to_srgb
+from spotlight.imaging.planes import bounding_box
 from spotlight.io import Picture
 from spotlight.io.bands import each_band
-from spotlight.planes import bounding_box
+from spotlight.lighting.guide import Relit
 from spotlight.scene import Scene
 
 KNEE = 0.88  # brighter values roll off toward white instead of clipping

@@ -4,8 +4,8 @@ import numpy as np
 import torch.nn.functional as F
 from torch import Tensor
 
-from spotlight.boxes import Box, size_of
 from spotlight.composite.kernels import enlarge
+from spotlight.imaging.boxes import Box, size_of
 
 
 class Stretched:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from spotlight.estimators import zoedepth
+from spotlight.imaging.resizing import resized
 from spotlight.networks.hub import pretrained, processor_of
 from spotlight.networks.precision import make_quick
-from spotlight.resizing import resized
 
 DEFAULT_MODEL = "Intel/zoedepth-nyu-kitti"
 _ALTERNATIVE = "Pass flat_ground=True (--flat-ground) to work with no download, or give depth=."

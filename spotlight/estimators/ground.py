@@ -7,11 +7,11 @@ import numpy as np
 from shadows.camera import Camera
 from shadows.receiver import FAR, ground_depth, normals_from_points
 from shadows.vectors import unit
-from spotlight.boxes import fitted
-from spotlight.filling import filled
-from spotlight.planes import blurred, distance_from, smoothstep
-from spotlight.resizing import resized
-from spotlight.scene import Layout
+from spotlight.estimators.layout import Layout
+from spotlight.imaging.boxes import fitted
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import blurred, distance_from, smoothstep
+from spotlight.imaging.resizing import resized
 
 Fractions = tuple[float, float]
 

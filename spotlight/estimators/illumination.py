@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spotlight.color import LUMA
+from spotlight.imaging.color import LUMA
 
 BRIGHTEST_ALBEDO = 0.85
 USUAL_EXPOSURE = 0.58  # a scene at least this bright does not dim a cutout, unless the cutout would glow in it

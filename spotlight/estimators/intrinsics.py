@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from shadows.errors import InputError
-from spotlight.color import to_linear, to_srgb
+from spotlight.imaging.color import to_linear, to_srgb
 from spotlight.networks.hub import loading
 from spotlight.settings import DEFAULT_SEED
 
@@ -67,7 +67,7 @@ def intrinsics_estimator(choice: str | Intrinsics | None, device: torch.device) 
 def _named(name: str, device: torch.device) -> Intrinsics:
     if name == "marigold":
         return Marigold.load(device=device)
-    from spotlight.backbones.latent_model import Runtime
+    from spotlight.diffusion.pretrained.model import Runtime
     from spotlight.estimators.rgb_to_x import RgbToX
 
     model = RgbToX.load(runtime=Runtime(device))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from spotlight.boxes import fitted, grown, size_of, slices
-from spotlight.color import to_srgb
-from spotlight.filling import filled
+from spotlight.imaging.boxes import fitted, grown, size_of, slices
+from spotlight.imaging.color import to_srgb
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import along_edges, blurred, bounding_box, distance_from
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.io.bands import pointwise
-from spotlight.planes import along_edges, blurred, bounding_box, distance_from
-from spotlight.resizing import resized
 
 MATTING_PIXELS = 1e6
 

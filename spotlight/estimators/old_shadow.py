@@ -4,35 +4,36 @@ import cv2
 import numpy as np
 import torch
 
-from spotlight.boxes import fitted, grown, size_of, slices
-from spotlight.color import to_linear, to_srgb
 from spotlight.estimators.retexture import regrown
 from spotlight.estimators.shadow_ghost import ghost_of_shadow
-from spotlight.filling import filled
+from spotlight.imaging.boxes import Box, fitted, grown, size_of, slices
+from spotlight.imaging.color import to_linear, to_srgb
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import along_edges, blurred, bounding_box, distance_from, reframed, smoothstep
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.networks.old_shadow import CELLS, OldShadowNet, shadow_window, windowed
 from spotlight.networks.weights import trained
-from spotlight.planes import along_edges, blurred, bounding_box, distance_from, reframed, smoothstep
-from spotlight.preparation.cutout import Cutout
-from spotlight.resizing import resized
 
 OUTLINE_PIXELS = 2e6
 MARGIN = 24  # of lit ground round the shadow, in pixels of the resolution below
 OBJECT_PIXELS = 200  # across the object's longer side, at the resolution where the shadow's outline is refined
 
 
-def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, device: torch.device) -> Picture:
-    """`background` is the photograph with the object lifted off it."""
-    box = shadow_window(cutout.box).bounds(photo.width, photo.height)
-    scale = min(OBJECT_PIXELS / max(size_of(cutout.box)), 1)
+def without_old_shadow(
+    photo: Picture, background: Picture, extent: Box, mask: np.ndarray, device: torch.device
+) -> Picture:
+    """`background` is the photograph with the object lifted off it. `mask` covers `extent`."""
+    box = shadow_window(extent).bounds(photo.width, photo.height)
+    scale = min(OBJECT_PIXELS / max(size_of(extent)), 1)
     size = fitted(*size_of(box), np.prod(size_of(box)) * scale**2)
     small = photo.preview(*size, box)
-    alpha = reframed(cutout.alpha, cutout.box, box, size, extend=False)
-    extent = (np.reshape(cutout.box, (2, 2)) - box[:2]) * np.divide(size, size_of(box))
-    darkening = _network_darkening(small, alpha, tuple(extent.ravel()), device)
+    alpha = reframed(mask, extent, box, size, extend=False)
+    corners = (np.reshape(extent, (2, 2)) - box[:2]) * np.divide(size, size_of(box))
+    darkening = _network_darkening(small, alpha, tuple(corners.ravel()), device)
     if not darkening.any():
         return background
-    darkening = _completed(darkening, small, alpha, max(size_of(cutout.box)) * scale)
+    darkening = _completed(darkening, small, alpha, max(size_of(extent)) * scale)
 
     found = grown(bounding_box(darkening.max(2) > 0), MARGIN, *size)
     corners = (np.reshape(found, (2, 2)) * np.divide(size_of(box), size) + box[:2]).round().astype(int)
@@ -41,9 +42,9 @@ def without_old_shadow(photo: Picture, background: Picture, cutout: Cutout, devi
     ground, small = (alpha[slices(found)] < 0.05).astype(np.float32), resized(linear, *size)
     darkening = _sharpened(darkening[slices(found)], small, ground)
     gain = np.exp(darkening - ghost_of_shadow(small, darkening, ground))
-    covered = reframed(cutout.alpha, cutout.box, full_box, size_of(full_box), extend=False)
+    covered = reframed(mask, extent, full_box, size_of(full_box), extend=False)
     in_view, divided = resized(covered, *size) < 0.1, small * gain
-    mended = regrown(divided, darkening, in_view, max(size_of(cutout.box)) * size[0] / size_of(full_box)[0])
+    mended = regrown(divided, darkening, in_view, max(size_of(extent)) * size[0] / size_of(full_box)[0])
     linear *= resized(gain, *size_of(full_box))
     if mended is not divided:
         linear += resized(mended - divided, *size_of(full_box))

@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 
-from spotlight.filling import filled
-from spotlight.planes import blurred, distance_from, smoothstep
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import blurred, distance_from, smoothstep
 
 DEEP = 2.2  # in log light: the shadow leaves about a tenth
 DULL = (0.75, 0.6)  # its grain's contrast over the lit ground's: where new grain starts to show, and wholly covers

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.backbones.checkpoints import Source
-from spotlight.backbones.latent_model import LatentModel, Runtime
-from spotlight.backbones.memory import in_batches
 from spotlight.backbones.rgbx import EXPOSURE, announce_rgbx_licence, check_exposure
 from spotlight.diffusion.guidance import shrink
+from spotlight.diffusion.pretrained.checkpoints import Source
+from spotlight.diffusion.pretrained.memory import in_batches
+from spotlight.diffusion.pretrained.model import LatentModel, Runtime
 from spotlight.diffusion.sampler import draw_noise, seeded
 from spotlight.settings import DEFAULT_SEED
 

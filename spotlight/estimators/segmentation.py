@@ -9,16 +9,16 @@ import torch
 
 from shadows.camera import Camera
 from shadows.errors import InputError
-from spotlight.boxes import Box, grown, size_of, slices
-from spotlight.color import to_srgb
 from spotlight.estimators.ground import support_plane
 from spotlight.estimators.matting import soft_edged
+from spotlight.imaging.boxes import Box, grown, size_of, slices
+from spotlight.imaging.color import to_srgb
+from spotlight.imaging.planes import as_planes, blurred, bounding_box, distance_from, reframed
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.networks.hub import pretrained
 from spotlight.networks.imagenet import normalised
 from spotlight.networks.precision import quick_inference
-from spotlight.planes import as_planes, blurred, bounding_box, distance_from, reframed
-from spotlight.resizing import resized
 
 MODEL = "facebook/sam2.1-hiera-tiny"
 INPUT = 1024

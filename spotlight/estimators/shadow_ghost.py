@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from spotlight.boxes import fitted
-from spotlight.filling import filled
-from spotlight.planes import blurred, distance_from, smoothstep
-from spotlight.resizing import resized
+from spotlight.imaging.boxes import fitted
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import blurred, distance_from, smoothstep
+from spotlight.imaging.resizing import resized
 
 REPAIR_PIXELS = 4e5
 BANDS = 6

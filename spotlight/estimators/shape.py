@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from spotlight.filling import filled
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import blurred, bounding_box, reframed
+from spotlight.imaging.resizing import resized
 from spotlight.networks import dino
 from spotlight.networks.shape import SIZE, ShapeNet, on_grey, square_crop
 from spotlight.networks.weights import trained
-from spotlight.planes import blurred, bounding_box, reframed
-from spotlight.resizing import resized
 
 DETAIL_SIGMA = 10.0  # pixels of the closer look
 

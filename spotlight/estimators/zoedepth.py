@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from spotlight.imaging.planes import reframed
 from spotlight.networks.precision import make_quick
-from spotlight.planes import reframed
 
 PIXELS = 384 * 512  # what it was trained at
 SHIFT = 0.5  # input pixels by which the rewired model's depth lies down and to the right

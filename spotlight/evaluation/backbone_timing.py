@@ -10,17 +10,17 @@ import torch
 from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.backbones.latent_backbone import LatentBackbone, Sampling
-from spotlight.backbones.latent_model import LatentModel, Runtime
-from spotlight.backbones.network import Network
-from spotlight.backbones.rendering import Rendering
+from spotlight.backbones.large.frame import Frame
+from spotlight.backbones.large.rendering import Rendering
+from spotlight.backbones.latent_model import LatentBackbone, Sampling
 from spotlight.backbones.rgbx import RgbX
 from spotlight.backbones.zerocomp import ZeroComp
 from spotlight.diffusion.guidance import Guidance, blend, guide
+from spotlight.diffusion.pretrained.model import LatentModel, Runtime
+from spotlight.diffusion.pretrained.network import Network
 from spotlight.diffusion.sampler import seeded
 from spotlight.diffusion.schedule import make_scheduler
 from spotlight.evaluation.random_models import Architecture, StockModels, random_models, random_sweep
-from spotlight.frame import Frame
 
 BACKBONES: dict[str, type[ZeroComp] | type[RgbX]] = {"zerocomp": ZeroComp, "rgbx": RgbX}
 

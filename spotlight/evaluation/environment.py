@@ -4,9 +4,9 @@ import numpy as np
 
 from shadows.errors import InputError
 from shadows.light import Light
-from spotlight.checks import checked_integer, checked_number
 from spotlight.io import Source, read_picture
-from spotlight.reflectance import key_intensity
+from spotlight.io.checks import checked_integer, checked_number
+from spotlight.shading.reflectance import key_intensity
 
 SHARPNESS = 300.0  # the paper's λ
 

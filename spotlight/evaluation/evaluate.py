@@ -19,7 +19,7 @@ from spotlight.evaluation.sets.folders import read_display
 from spotlight.io import PICTURE_SUFFIXES, atomic_write, read_picture
 from spotlight.io.tables import write_csv
 from spotlight.pipeline import relight
-from spotlight.sheets import as_jpeg, labelled_grid, small_copy
+from spotlight.sheets.grids import as_jpeg, labelled_grid, small_copy
 
 OTHER = "_other"  # ends the name of a case's picture under its other light
 THUMBNAIL = (256, 192)

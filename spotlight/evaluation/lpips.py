@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 
 from shadows.files import decoding, existing_file
+from spotlight.imaging.planes import as_planes
 from spotlight.networks.vgg import STAGES, vgg_features
-from spotlight.planes import as_planes
 
 
 class Lpips:

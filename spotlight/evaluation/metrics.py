@@ -3,8 +3,8 @@
 import numpy as np
 from skimage.metrics import structural_similarity
 
-from spotlight.color import LUMA, luminance, to_linear
 from spotlight.evaluation.case import Case
+from spotlight.imaging.color import LUMA, luminance, to_linear
 
 Scores = dict[str, float]
 SHADOWED = 0.7  # a pixel with less than this share of the background's light is in shadow

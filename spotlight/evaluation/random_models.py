@@ -6,9 +6,9 @@ import torch
 from diffusers import AutoencoderKL, ControlNetModel, UNet2DConditionModel
 from torch import Tensor
 
+from spotlight.backbones.large.frame import Frame, Maps
 from spotlight.backbones.rgbx import CONDITIONING_CHANNELS
 from spotlight.diffusion.sampler import seeded
-from spotlight.frame import Frame, Maps
 
 
 @dataclass(frozen=True)

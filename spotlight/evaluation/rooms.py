@@ -9,11 +9,11 @@ from numpy.random import Generator
 from shadows.light import Light
 from shadows.mesh import Mesh
 from shadows.primitives import placed, standing
-from spotlight.color import to_srgb
+from spotlight.imaging.color import to_srgb
 from spotlight.pipeline import relight
 from spotlight.preparation.prepare import prepare
-from spotlight.reflectance import key_intensity
 from spotlight.scene import Scene
+from spotlight.shading.reflectance import key_intensity
 from spotlight.training.synthetic.objects import random_object
 from spotlight.training.synthetic.rooms import FLOOR, FOV, random_room
 from spotlight.training.synthetic.scenes import Sky

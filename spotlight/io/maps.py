@@ -11,10 +11,10 @@ import numpy as np
 
 from shadows.errors import InputError
 from shadows.files import decoding, existing_file
+from spotlight.imaging.resizing import resized
 from spotlight.io.raster import Raster, check_size
 from spotlight.io.reading import ROUNDING, Source, finite_range, is_path, label_of, read_raster
 from spotlight.io.spaces import as_type, unmanaged_rgb
-from spotlight.resizing import resized
 
 Shape = tuple[int, int]  # height, width
 

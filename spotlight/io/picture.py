@@ -8,10 +8,10 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from spotlight.boxes import Box, overlap, size_of, slices, union
+from spotlight.imaging.boxes import Box, overlap, size_of, slices, union
+from spotlight.imaging.resizing import resized
 from spotlight.io.bands import each_band, in_bands
 from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type
-from spotlight.resizing import resized
 
 
 class Patch(Protocol):

@@ -9,7 +9,7 @@ import cv2
 import imagecodecs
 import numpy as np
 
-from spotlight.color import to_linear, to_srgb
+from spotlight.imaging.color import to_linear, to_srgb
 from spotlight.io.bands import in_bands
 from spotlight.io.curves import Curve
 

@@ -11,10 +11,10 @@ from torch import Tensor
 from shadows.errors import InputError
 from shadows.light import Light
 from shadows.shadow_map import ShadowMaps
-from spotlight.boxes import fitted, grown, size_of, union
+from spotlight.imaging.boxes import fitted, grown, size_of, union
+from spotlight.imaging.planes import blurred, bounding_box, reframed
 from spotlight.io import Picture, Source, read_mask
 from spotlight.lighting.search import as_vectors, climbed, hard_shadows, sky_grid
-from spotlight.planes import blurred, bounding_box, reframed
 from spotlight.scene import Scene
 
 FAINTEST = 0.05

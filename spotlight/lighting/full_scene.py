@@ -9,16 +9,16 @@ import torch
 from shadows.light import MAX_SOFTNESS, Light
 from shadows.shadow_map import ShadowMaps
 from shadows.vectors import unit
-from spotlight.backbones.backbone import Guide, Relit
-from spotlight.boxes import fitted
-from spotlight.color import to_srgb
+from spotlight.imaging.boxes import fitted
+from spotlight.imaging.color import to_srgb
+from spotlight.imaging.planes import along_edges, as_planes, blurred, smoothstep
+from spotlight.imaging.resizing import resized
+from spotlight.lighting.guide import Guide, Relit
 from spotlight.lighting.match import light_chances
 from spotlight.lighting.room import FARTHEST, Room
 from spotlight.lighting.surfaces import calm_normals
-from spotlight.planes import along_edges, as_planes, blurred, smoothstep
-from spotlight.reflectance import key_intensity
-from spotlight.resizing import resized
 from spotlight.scene import Scene
+from spotlight.shading.reflectance import key_intensity
 
 RING = 8  # the paper's
 RING_ELEVATIONS = (30, 60)  # any lower, and a wrong guess would change the exposure of the whole floor

@@ -12,10 +12,10 @@ import torch
 
 from shadows.light import Light
 from shadows.triangles import Triangles
-from spotlight.color import LUMA
+from spotlight.imaging.color import LUMA
+from spotlight.imaging.planes import blurred, distance_from, reframed
 from spotlight.lighting.room import Room
 from spotlight.lighting.search import as_vectors, hard_shadows, sky_grid
-from spotlight.planes import blurred, distance_from, reframed
 from spotlight.scene import Scene
 
 GRID_STEP = 9.0

@@ -7,7 +7,7 @@ import numpy as np
 from shadows.errors import InputError
 from shadows.files import PathLike
 from shadows.light import MAX_SOFTNESS, Light
-from spotlight.color import LUMA
+from spotlight.imaging.color import LUMA
 from spotlight.io import Picture, read_picture
 from spotlight.io.reading import finite_range, label_of
 

@@ -12,11 +12,11 @@ from shadows.camera import Camera
 from shadows.pixel_height import solid_between
 from shadows.triangles import Triangles
 from shadows.vectors import unit
-from spotlight.boxes import fitted
-from spotlight.filling import filled
+from spotlight.imaging.boxes import fitted
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import distance_from
+from spotlight.imaging.resizing import resized
 from spotlight.lighting.things import standing_out, with_feet
-from spotlight.planes import distance_from
-from spotlight.resizing import resized
 from spotlight.scene import Scene
 
 PIXELS = 192 * 144

@@ -3,9 +3,9 @@
 import numpy as np
 
 from shadows.vectors import unit
+from spotlight.imaging.planes import along_edges, blurred, smoothstep
+from spotlight.imaging.resizing import resized
 from spotlight.lighting.room import Room
-from spotlight.planes import along_edges, blurred, smoothstep
-from spotlight.resizing import resized
 
 REACH = 4  # neighbours on each side, in each pass
 STRIDES = (5, 3, 2, 1)  # pixels of the room between them

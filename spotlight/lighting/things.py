@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from spotlight.planes import blurred
+from spotlight.imaging.planes import blurred
 
 LEAST_STEP = 0.04  # in log depth, across a thing's outline
 FOOT = 8  # pixels of a thing, at most, that an estimate takes for ground

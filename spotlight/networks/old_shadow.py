@@ -5,10 +5,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from spotlight.boxes import Box
-from spotlight.color import to_srgb
+from spotlight.imaging.boxes import Box
+from spotlight.imaging.color import to_srgb
+from spotlight.imaging.window import Window
 from spotlight.networks.unet import UNet, zeroed
-from spotlight.window import Window
 
 CELLS = 128
 

@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
 
 from shadows.threads import runs
-from spotlight.runtime import fast_precision, has_fast_bfloat16
+from spotlight.networks.runtime import fast_precision, has_fast_bfloat16
 
 CACHED_SCORES = 1 << 20
 

@@ -5,8 +5,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from spotlight.boxes import Box
-from spotlight.color import to_srgb
+from spotlight.imaging.boxes import Box
+from spotlight.imaging.color import to_srgb
 from spotlight.networks import dino
 from spotlight.networks.unet import UNet, zeroed
 

@@ -8,8 +8,8 @@ from shadows.mesh import Mesh
 from shadows.pixel_height import solid_between
 from shadows.vectors import unit
 from spotlight.estimators.shape import Shape
-from spotlight.filling import filled
-from spotlight.planes import blurred, reframed, smoothstep
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import blurred, reframed, smoothstep
 
 LEAST_DIP = 0.03  # of the ray to a foot; nearer the horizon, the ground is too far to stand on
 CONTACT_HEIGHT = (0.025, 0.07)  # in crop widths: an outline point surely touches the ground, or surely does not

@@ -9,17 +9,17 @@ from PIL import ImageColor
 
 from shadows.camera import Camera
 from shadows.errors import InputError
-from spotlight.boxes import Box, grown, size_of, slices
-from spotlight.checks import checked_numbers
-from spotlight.color import to_linear
 from spotlight.estimators.ground import Fractions
 from spotlight.estimators.matting import own_colors, separated
-from spotlight.filling import filled
+from spotlight.imaging.boxes import Box, grown, size_of, slices
+from spotlight.imaging.color import to_linear
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import bounding_box
+from spotlight.imaging.resizing import resized
 from spotlight.io import MAX_PIXELS, Picture
-from spotlight.planes import bounding_box
+from spotlight.io.checks import checked_numbers
 from spotlight.preparation.model import usual_size
 from spotlight.preparation.options import Numbers
-from spotlight.resizing import resized
 
 FAINTEST = 0.02  # background removers leave a haze of alpha far from the object
 

@@ -10,8 +10,8 @@ from shadows.primitives import placed, standing
 from shadows.raster import rasterize
 from shadows.triangles import Triangles
 from shadows.vectors import bounds_of, lengths
-from spotlight.boxes import Box, fitted, size_of
 from spotlight.estimators.ground import Fractions
+from spotlight.imaging.boxes import Box, fitted, size_of
 from spotlight.scene import Subject
 
 SURFACE_PIXELS = 1.2e6

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from shadows.errors import InputError
-from spotlight.boxes import fitted, size_of
-from spotlight.color import to_srgb
-from spotlight.filling import filled
+from spotlight.estimators.layout import Layout
+from spotlight.imaging.boxes import fitted, size_of
+from spotlight.imaging.color import to_srgb
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import along_edges, blurred, reframed, smoothstep
 from spotlight.io import Picture
-from spotlight.planes import along_edges, blurred, reframed, smoothstep
-from spotlight.scene import Layout, Subject
+from spotlight.scene import Subject
 
 
 def behind_foreground(subject: Subject, layout: Layout, background: Picture) -> Subject:

@@ -8,12 +8,12 @@ from shadows.light import Light
 from shadows.raster import Buffers
 from shadows.shadow_map import ShadowMaps
 from shadows.triangles import Triangles
-from spotlight.backbones.builtin.formula import Surroundings, object_shading
-from spotlight.color import LUMA
-from spotlight.filling import filled
+from spotlight.imaging.color import LUMA
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import blurred
+from spotlight.imaging.resizing import resized
 from spotlight.io.bands import pointwise
-from spotlight.planes import blurred
-from spotlight.resizing import resized
+from spotlight.shading.formula import Surroundings, object_shading
 
 DARKEST_SHADING = 0.14  # dividing by less would turn a dark region into noise
 FORMULA_SHARE = 0.5

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from shadows.errors import InputError
-from spotlight.checks import checked_number, checked_numbers
+from spotlight.io.checks import checked_number, checked_numbers
 
 Numbers = Sequence[float] | np.ndarray
 

@@ -13,19 +13,19 @@ from shadows.pixel_height import depth_from_pixel_height
 from shadows.raster import Buffers
 from shadows.triangles import Triangles
 from shadows.vectors import unit
-from spotlight.boxes import Box, fitted, grown, size_of, slices
-from spotlight.color import to_srgb
 from spotlight.estimators.illumination import own_irradiance
 from spotlight.estimators.intrinsics import Intrinsics
 from spotlight.estimators.shape import Shape
-from spotlight.filling import filled
+from spotlight.imaging.boxes import Box, fitted, grown, size_of, slices
+from spotlight.imaging.color import to_srgb
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import along_edges, reframed
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.networks.shape import SIZE
-from spotlight.planes import along_edges, reframed
 from spotlight.preparation.body import body, grounded_depth
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.old_light import delit, formula_shading, with_detail
-from spotlight.resizing import resized
 from spotlight.scene import Subject
 
 SURFACE_PIXELS = 640**2

@@ -6,12 +6,13 @@ import torch
 from shadows.camera import Camera
 from shadows.receiver import Receiver
 from shadows.vectors import unit
-from spotlight.backbones.builtin.conditioning import latent_window
-from spotlight.boxes import Box, fitted, size_of
 from spotlight.estimators.illumination import estimate_irradiance
+from spotlight.estimators.layout import Layout
+from spotlight.imaging.boxes import Box, fitted, size_of
+from spotlight.imaging.planes import blurred, reframed, smoothstep
+from spotlight.imaging.window import Window
 from spotlight.io import Picture
-from spotlight.planes import blurred, reframed, smoothstep
-from spotlight.scene import Layout, Stage, Subject
+from spotlight.scene import REACH, Stage, Subject
 
 STAGE_PIXELS = 1.5e6
 SURVEY_PIXELS = 256 * 192
@@ -30,7 +31,7 @@ def build_stage(
 ) -> Stage:
     """`alone`: the background is not a place. `photographed`: the object is in it, so hides part of it."""
     whole = (0, 0, camera.width, camera.height)
-    box = latent_window(subject.box).bounds(camera.width, camera.height)
+    box = Window(subject.box, cells=1, slope=1, power=1, reach=REACH).bounds(camera.width, camera.height)
     size, device = fitted(*size_of(box), STAGE_PIXELS), subject.caster.vertices.device
     depth = 1 / reframed(1 / layout.depth, whole, box, size)
     normals = unit(reframed(layout.normals, whole, box, size))

@@ -8,8 +8,6 @@ import numpy as np
 import torch
 
 from shadows.camera import Camera
-from spotlight.boxes import fitted
-from spotlight.color import to_srgb
 from spotlight.estimators.depth import estimate_depth
 from spotlight.estimators.ground import (
     USUAL_PITCH,
@@ -19,13 +17,16 @@ from spotlight.estimators.ground import (
     layout_from_depth,
     open_spot,
 )
+from spotlight.estimators.layout import Layout
 from spotlight.estimators.shape import Shape
+from spotlight.imaging.boxes import fitted
+from spotlight.imaging.color import to_srgb
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture, Source, check_aspect, read_depth, read_normals, read_picture
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.options import Placement
-from spotlight.resizing import resized
-from spotlight.scene import Layout
 
+OBJECT_SAY = 0.85  # in the pitch: a shadow looks right when the ground agrees with the object's own perspective
 USUAL_FOV = 55.0  # across the longer side
 ESTIMATED_PIXELS = 512 * 384
 MEASURED_PIXELS = 3e6

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from spotlight import sample
-from spotlight.sample_files import write_sample
+from spotlight.sample.files import write_sample
 from spotlight.speed.clock import Row, measure
 from spotlight.speed.inputs import LARGE, cutouts, grainy_photo, time_command, time_python
 

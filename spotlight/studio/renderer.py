@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from spotlight.options import keywords, split_keywords
 from spotlight.pipeline import relight
 from spotlight.preparation.prepare import prepare
+from spotlight.preparation.shrink import shrunk
 from spotlight.result import Result
 from spotlight.scene import Scene
-from spotlight.shrink import shrunk
 from spotlight.studio.shot import Shot
 from spotlight.studio.uploads import Uploads
+from spotlight.text.options import keywords, split_keywords
 
 Quality = Literal["preview", "screen", "full"]
 PIXELS: dict[Quality, float] = {"preview": 1.2e5, "screen": 2e6, "full": np.inf}

@@ -20,8 +20,8 @@ from shadows.files import one_line
 from shadows.light import Light
 from spotlight import sample
 from spotlight.io import encode_picture, read_picture
-from spotlight.runtime import choose_device
-from spotlight.shrink import shrunk_picture
+from spotlight.networks.runtime import choose_device
+from spotlight.preparation.shrink import shrunk_picture
 from spotlight.studio.renderer import PIXELS, Renderer
 from spotlight.studio.shot import MOST_LIGHTS, Shot
 from spotlight.studio.uploads import Uploads

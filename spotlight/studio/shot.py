@@ -9,9 +9,9 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from shadows.light import Light
-from spotlight.light_text import LOOK, number_list, spelled
-from spotlight.options import Values, flag_name
 from spotlight.studio.uploads import Uploads
+from spotlight.text.lights import LOOK, number_list, spelled
+from spotlight.text.options import Values, flag_name
 
 MOST_LIGHTS = 6
 _FILES = ("insert", "mask", "shadow")

@@ -14,8 +14,8 @@ from shadows.errors import InputError
 from shadows.files import MODEL_SUFFIXES
 from shadows.model_files import load_mesh
 from spotlight.io import read_picture
-from spotlight.options import CONVERTERS, Values, load_config
-from spotlight.sample_files import write_sample
+from spotlight.sample.files import write_sample
+from spotlight.text.options import CONVERTERS, Values, load_config
 
 MOST_KEPT = 16
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spotlight.color import to_srgb
+from spotlight.imaging.color import to_srgb
 from spotlight.io import Picture, encode_picture, read_picture
 from spotlight.result import Result
-from spotlight.sheets import as_jpeg, small_copy
+from spotlight.sheets.grids import as_jpeg, small_copy
 
 
 def _nearness(result: Result) -> np.ndarray:

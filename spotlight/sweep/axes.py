@@ -8,10 +8,10 @@ from typing import Any
 
 from shadows.errors import InputError
 from shadows.light import Light
-from spotlight.checks import checked_number
 from spotlight.io import cells
-from spotlight.options import OPTIONS
+from spotlight.io.checks import checked_number
 from spotlight.settings import Settings
+from spotlight.text.options import OPTIONS
 
 AXES = {
     "azimuth": "Degrees round the object: 0 is the camera's side, 90 the right.",

@@ -16,8 +16,8 @@ from shadows.errors import InputError
 from shadows.files import PathLike
 from shadows.threads import in_parallel
 from spotlight.io import OUTPUT_SUFFIXES, atomic_write, check_writable, read_picture, write_picture
-from spotlight.pages import page
-from spotlight.sheets import as_jpeg, labelled, labelled_grid
+from spotlight.sheets.grids import as_jpeg, labelled, labelled_grid
+from spotlight.sheets.pages import page
 
 ANIMATIONS = {".gif": "GIF", ".webp": "WEBP"}
 SUFFIXES = tuple(dict.fromkeys((*OUTPUT_SUFFIXES, *ANIMATIONS, ".html")))

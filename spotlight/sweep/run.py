@@ -12,19 +12,19 @@ from tqdm import tqdm
 
 from shadows.errors import InputError
 from shadows.light import Light
-from spotlight.checks import checked_integer
 from spotlight.io import Source
-from spotlight.light_text import LOOK
-from spotlight.lights import LightDir, as_lights
-from spotlight.options import Values, check_method, split_keywords
+from spotlight.io.checks import checked_integer
+from spotlight.lighting.request import LightDir, as_lights
 from spotlight.pipeline import relight, relight_frames
 from spotlight.preparation.prepare import prepare
+from spotlight.preparation.shrink import shrunk
 from spotlight.result import Result
 from spotlight.scene import Scene
-from spotlight.sheets import small_copy
-from spotlight.shrink import shrunk
+from spotlight.sheets.grids import small_copy
 from spotlight.sweep.axes import DIRECTION, LIGHT_AXES, LONGEST_SIDE, checked_axes
 from spotlight.sweep.formats import Sweep
+from spotlight.text.lights import LOOK
+from spotlight.text.options import Values, check_method, split_keywords
 
 Axis = float | Iterable[float] | None
 USUAL_LIGHT = Light(45, 35)

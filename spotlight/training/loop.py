@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from spotlight.io import atomic_write
-from spotlight.runtime import has_fast_bfloat16
+from spotlight.networks.runtime import has_fast_bfloat16
 from spotlight.training.datasets import Shards
 
 Objective = Callable[[nn.Module, dict[str, Tensor]], dict[str, Tensor]]

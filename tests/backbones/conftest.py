@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from spotlight.backbones.large.frame import Frame, Maps
 from spotlight.backbones.rgbx import RgbX
 from spotlight.backbones.zerocomp import ZeroComp
-from spotlight.frame import Frame, Maps
 
 
 @pytest.fixture(scope="session")

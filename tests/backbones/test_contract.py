@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from spotlight import InputError, Light, prepare, relight, relight_frames
-from spotlight.backbones import crop
+from spotlight.backbones.large import crop
 from spotlight.backbones.registry import BACKBONES
 from spotlight.sample import sample_cutout, sample_model, sample_photo, sample_room
 

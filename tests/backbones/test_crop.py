@@ -8,14 +8,14 @@ import pytest
 import torch
 
 from spotlight import Light, prepare, relight
-from spotlight.backbones.crop import Crop
-from spotlight.backbones.frames import overlay
-from spotlight.backbones.large import Large
-from spotlight.backbones.latent_backbone import Sampling
+from spotlight.backbones.large.crop import Crop
+from spotlight.backbones.large.frames import overlay
+from spotlight.backbones.large.rendering import Rendering
+from spotlight.backbones.large.scenes import Large
+from spotlight.backbones.latent_model import Sampling
 from spotlight.backbones.registry import choose_backbone
-from spotlight.backbones.rendering import Rendering
-from spotlight.options import CONVERTERS, load_config, preset_names
 from spotlight.sample import sample_model, sample_room
+from spotlight.text.options import CONVERTERS, load_config, preset_names
 
 
 class Flat:
@@ -56,7 +56,7 @@ def test_maps_are_in_metres_and_camera_axes():
 
 
 def test_the_object_keeps_detail_that_the_crop_lacks(monkeypatch):
-    monkeypatch.setattr("spotlight.backbones.crop.SIDE", 64)
+    monkeypatch.setattr("spotlight.backbones.large.crop.SIDE", 64)
     scene = scene_of(400, size=0.4)
     layers = relight(scene, (60, 40), backbone=Large(Flat(), denoise=False)).layers()
     inside = layers["mask"] == 1
@@ -76,7 +76,7 @@ def test_the_shadow_lands_on_its_guide_and_runs_on_beyond_the_crop():
 
 @pytest.mark.parametrize("name", preset_names())
 def test_presets_hold_valid_options(name, monkeypatch):
-    monkeypatch.setattr("spotlight.backbones.large_loading.import_oidn", lambda: None)
+    monkeypatch.setattr("spotlight.backbones.large.loading.import_oidn", lambda: None)
     values = load_config(name, CONVERTERS)
     chosen = {key: values[key] for key in ("weights", "backbone_options") if key in values}
     assert values

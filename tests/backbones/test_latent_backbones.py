@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from shadows.errors import InputError
-from spotlight.backbones.latent_backbone import Sampling
-from spotlight.backbones.latent_model import Runtime
-from spotlight.backbones.oidn import open_image_denoise
+from spotlight.backbones.large.oidn import open_image_denoise
+from spotlight.backbones.latent_model import Sampling
 from spotlight.backbones.zerocomp_variants import render_full_scene, render_plain, render_sdedit
+from spotlight.diffusion.pretrained.model import Runtime
 from spotlight.estimators.rgb_to_x import RgbToX
 
 QUICK = Sampling(steps=2)

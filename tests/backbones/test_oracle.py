@@ -10,18 +10,18 @@ import numpy as np
 import pytest
 import torch
 
-from spotlight.backbones import latent_backbone
-from spotlight.backbones.checkpoints import embed_prompts
+from spotlight.backbones import latent_model
 from spotlight.backbones.depth_alignment import align_by_footprint
-from spotlight.backbones.latent_backbone import Sampling
-from spotlight.backbones.latent_model import LatentModel
-from spotlight.backbones.network import ConditionedNetwork
-from spotlight.backbones.regions import space_around_object
-from spotlight.backbones.rendering import near_shadow, to_display
+from spotlight.backbones.large.frame import Frame, Maps
+from spotlight.backbones.large.regions import space_around_object
+from spotlight.backbones.large.rendering import near_shadow, to_display
+from spotlight.backbones.latent_model import Sampling
 from spotlight.backbones.zerocomp_variants import render_full_scene, render_sdedit
 from spotlight.diffusion.guidance import guide
+from spotlight.diffusion.pretrained.checkpoints import embed_prompts
+from spotlight.diffusion.pretrained.model import LatentModel
+from spotlight.diffusion.pretrained.network import ConditionedNetwork
 from spotlight.estimators.rgb_to_x import PROMPTS, RgbToX
-from spotlight.frame import Frame, Maps
 
 pytestmark = pytest.mark.oracle
 
@@ -86,17 +86,15 @@ def seen(monkeypatch):
         conditioned=record(LatentModel, "denoiser"),
         steps=record(ConditionedNetwork, "predict_v"),
         decoded=record(LatentModel, "decode"),
-        guidance=record(latent_backbone.LatentBackbone, "guidance"),
-        finished=record(latent_backbone.LatentBackbone, "finish"),
+        guidance=record(latent_model.LatentBackbone, "guidance"),
+        finished=record(latent_model.LatentBackbone, "finish"),
     )
 
 
 @pytest.fixture
 def inject_noise(monkeypatch):
     """The authors drew the blend target's noise from the global generator, so no seed gives it."""
-    return lambda name: monkeypatch.setattr(
-        latent_backbone, "posterior_noise", lambda *_: read(name)["noise_posterior"]
-    )
+    return lambda name: monkeypatch.setattr(latent_model, "posterior_noise", lambda *_: read(name)["noise_posterior"])
 
 
 def inputs(calls, position=0):

@@ -3,8 +3,8 @@ import torch
 
 from shadows.errors import InputError
 from spotlight.backbones.depth_alignment import align_by_footprint, align_by_nearest_point
-from spotlight.backbones.regions import bounding_rectangle, box_around_object
-from spotlight.backbones.rendering import colour_balance
+from spotlight.backbones.large.regions import bounding_rectangle, box_around_object
+from spotlight.backbones.large.rendering import colour_balance
 
 RAMP = torch.linspace(1, 2, 12).view(1, 3, 4)
 WHOLE = torch.ones(1, 3, 4)

@@ -13,11 +13,12 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from shadows.errors import InputError
-from spotlight.backbones import download, zerocomp
-from spotlight.backbones.checkpoints import announce_licence, load_controlnet
-from spotlight.backbones.download import WANTED, fetch_controlnet
+from spotlight.backbones import zerocomp
 from spotlight.backbones.rgbx import RgbX
 from spotlight.backbones.zerocomp import ZeroComp
+from spotlight.diffusion.pretrained import download
+from spotlight.diffusion.pretrained.checkpoints import announce_licence, load_controlnet
+from spotlight.diffusion.pretrained.download import WANTED, fetch_controlnet
 from spotlight.estimators.rgb_to_x import RgbToX
 
 WEIGHTS = "diffusion_pytorch_model.safetensors"

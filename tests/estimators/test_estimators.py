@@ -11,8 +11,8 @@ from spotlight.estimators.ground import layout_from_depth
 from spotlight.estimators.intrinsics import Marigold
 from spotlight.estimators.matting import is_loose, own_colors, separated, soft_edged
 from spotlight.estimators.retexture import regrown
+from spotlight.imaging.planes import along_edges, blurred
 from spotlight.io import Picture
-from spotlight.planes import along_edges, blurred
 from spotlight.sample import sample_cutout, sample_photo, sample_room
 
 

@@ -9,10 +9,10 @@ from transformers.models.beit.modeling_beit import BeitRelativePositionBias
 
 from spotlight.estimators import zoedepth
 from spotlight.estimators.depth import DEFAULT_MODEL, estimate_depth
+from spotlight.imaging.resizing import resized
 from spotlight.networks import dino, precision
 from spotlight.networks.hub import processor_of
 from spotlight.networks.imagenet import normalised
-from spotlight.resizing import resized
 from spotlight.sample import sample_photo
 
 

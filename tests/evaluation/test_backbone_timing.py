@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from shadows.errors import InputError
-from spotlight.backbones.latent_model import Runtime
+from spotlight.diffusion.pretrained.model import Runtime
 from spotlight.evaluation.backbone_timing import time_backbone
 from spotlight.evaluation.random_models import Architecture, random_models
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from spotlight.cli import main
 from spotlight.sample import sample_scene
-from spotlight.sample_files import write_sample
+from spotlight.sample.files import write_sample
 from spotlight.studio.server import LOOPBACK, make_app
 
 WIDTH = 128

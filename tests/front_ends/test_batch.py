@@ -15,7 +15,7 @@ from PIL import Image
 from spotlight import relight
 from spotlight.batch import worker
 from spotlight.batch.jobs import plan
-from spotlight.light_text import lightings
+from spotlight.text.lights import lightings
 
 LIT = "--light 60,35 --flat-ground"
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spotlight import Light, demo, pipeline, relight
+from spotlight import Light, pipeline, relight
+from spotlight.cli import demo
 from spotlight.evaluation import backbone_timing
 from spotlight.evaluation.random_models import Architecture
 from spotlight.io import read_picture

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from spotlight import InputError, Light, prepare, relight
-from spotlight.light_text import lightings, spelled
-from spotlight.options import CONVERTERS, GROUPS, OPTIONS, keywords, load_config, preset_names, split_keywords
+from spotlight.text.lights import lightings, spelled
+from spotlight.text.options import CONVERTERS, GROUPS, OPTIONS, keywords, load_config, preset_names, split_keywords
 
 
 def lights_of(written, **look):

@@ -2,7 +2,7 @@ import numpy as np
 
 from shadows.receiver import normals_from_points
 from spotlight import relight, sample
-from spotlight.color import to_linear
+from spotlight.imaging.color import to_linear
 
 
 def test_the_room_s_maps_agree_with_each_other():

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from spotlight import relight
+from spotlight.preparation.shrink import shrunk, shrunk_picture
 from spotlight.sample import sample_scene
-from spotlight.shrink import shrunk, shrunk_picture
 from spotlight.studio import server, uploads
 
 LIGHTS = [{"azimuth": 40, "elevation": 30}]

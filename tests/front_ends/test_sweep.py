@@ -4,7 +4,7 @@ from PIL import Image
 
 from spotlight import InputError, Light, relight
 from spotlight.sample import sample_scene
-from spotlight.sheets import small_copy
+from spotlight.sheets.grids import small_copy
 from spotlight.sweep import sweep
 from spotlight.sweep.axes import axis_values, checked_axes
 

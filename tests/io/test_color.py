@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spotlight.color import luminance, to_linear, to_srgb
+from spotlight.imaging.color import luminance, to_linear, to_srgb
 
 
 def test_the_curve_passes_through_the_standards_values():

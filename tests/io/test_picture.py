@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spotlight.color import to_srgb
+from spotlight.imaging.color import to_srgb
 from spotlight.io import Picture, read_picture
 
 

@@ -16,7 +16,7 @@ from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 from shadows.errors import InputError
-from spotlight.color import to_linear
+from spotlight.imaging.color import to_linear
 from spotlight.io import Picture, encode_picture, read_picture
 from spotlight.io.exr import encode_exr
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spotlight.color import LUMA, to_linear
+from spotlight.imaging.color import LUMA, to_linear
 from spotlight.sample import sample_scene
 
 

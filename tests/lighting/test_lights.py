@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from spotlight import InputError, Light, relight, relight_frames
-from spotlight.color import to_linear
+from spotlight.imaging.color import to_linear
 
 LEFT, RIGHT = Light(-70, 35), Light(70, 35)
 

@@ -10,7 +10,7 @@ from shadows.primitives import sphere
 from spotlight import Light, relight
 from spotlight.backbones.builtin.backbone import Builtin
 from spotlight.backbones.builtin.conditioning import latent_window
-from spotlight.color import luminance, to_linear
+from spotlight.imaging.color import luminance, to_linear
 from spotlight.networks.weights import FOLDER
 
 

@@ -8,9 +8,9 @@ import torch
 from spotlight import prepare, relight
 from spotlight.composite import kernels
 from spotlight.composite.stretched import Stretched
-from spotlight.filling import filled
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import as_array, blurred, nearest_marked
 from spotlight.io import bands, encode_picture
-from spotlight.planes import as_array, blurred, nearest_marked
 
 
 def test_any_part_of_a_stretched_map_is_that_part_of_the_resized_one():

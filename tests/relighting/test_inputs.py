@@ -10,8 +10,8 @@ import torch
 
 from shadows.primitives import box, sphere
 from spotlight import InputError, Light, prepare, relight
+from spotlight.imaging.planes import distance_from
 from spotlight.io import Picture
-from spotlight.planes import distance_from
 
 PHOTO = np.full((60, 80, 3), 150, np.uint8)
 MASK = np.pad(np.ones((20, 20), bool), ((20, 20), (30, 30)))

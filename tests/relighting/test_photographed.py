@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from spotlight import InputError, prepare, relight
-from spotlight.color import luminance, to_linear
-from spotlight.planes import distance_from
+from spotlight.imaging.color import luminance, to_linear
+from spotlight.imaging.planes import distance_from
 from spotlight.sample import PHOTO_LIGHT, sample_room
 
 

@@ -12,10 +12,10 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from shadows.shadow_map import _taps
 from spotlight import Light, prepare, relight, relight_frames
 from spotlight.backbones.builtin import backbone
-from spotlight.filters import _tents
+from spotlight.imaging.filters import _tents
 from spotlight.networks.weights import trained
+from spotlight.preparation.shrink import shrunk
 from spotlight.sample import sample_cutout, sample_model, sample_photo, sample_room
-from spotlight.shrink import shrunk
 
 GPU = torch.device("cuda")
 

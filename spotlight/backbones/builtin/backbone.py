@@ -15,7 +15,6 @@ from torch import Tensor
 
 from shadows.shadow_map import ShadowMaps
 from shadows.threads import runs
-from spotlight.backbones.backbone import Guide, Relit
 from spotlight.backbones.builtin.conditioning import Branch
 from spotlight.backbones.builtin.ground import ground_ratio
 from spotlight.backbones.builtin.shading import correction_share, object_light
@@ -23,6 +22,7 @@ from spotlight.backbones.builtin.view import View
 from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
 from spotlight.diffusion.sampler import sample, seeded
 from spotlight.diffusion.schedule import SCHEDULE
+from spotlight.lighting.guide import Guide, Relit
 from spotlight.networks.denoiser import CELLS, LATENT_SCALE, DenoiserNet, log_shading
 from spotlight.networks.weights import trained
 from spotlight.scene import Scene

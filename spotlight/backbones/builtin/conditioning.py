@@ -9,11 +9,12 @@ from torch import Tensor
 
 from shadows.light import Light
 from shadows.shadow_map import ShadowMaps
-from spotlight.backbones.builtin.formula import Surroundings, object_shading, shadow_ratio
-from spotlight.boxes import Box
+from spotlight.imaging.boxes import Box
+from spotlight.imaging.window import Window
 from spotlight.networks.denoiser import CELLS, log_shading
-from spotlight.reflectance import dot, key_intensity
-from spotlight.window import Window
+from spotlight.scene import REACH
+from spotlight.shading.formula import Surroundings, object_shading, shadow_ratio
+from spotlight.shading.reflectance import dot, key_intensity
 
 FLOOR_CELLS = 32
 FLOOR_REACH = 4.0  # object radii over which the shadow on the floor is looked up for its effect on bounce light
@@ -21,7 +22,7 @@ MIRRORED_CHANNELS = [1, 7, 26]  # these hold an x, whose sign changes in a mirro
 
 
 def latent_window(extent: Box) -> Window:
-    return Window(extent, CELLS, slope=1.4, power=9, reach=10)
+    return Window(extent, CELLS, slope=1.4, power=9, reach=REACH)
 
 
 @dataclass(frozen=True, eq=False)

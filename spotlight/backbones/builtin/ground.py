@@ -4,11 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from spotlight.backbones.backbone import Guide
-from spotlight.backbones.builtin.formula import FAINTEST, corrected, shadow_ratio
 from spotlight.backbones.builtin.view import View, in_cache
-from spotlight.filters import apply_fit, local_fit
+from spotlight.imaging.filters import apply_fit, local_fit
+from spotlight.lighting.guide import Guide
 from spotlight.networks.denoiser import CELLS, DARKEST, log_shading
+from spotlight.shading.formula import FAINTEST, corrected, shadow_ratio
 
 CONTACT_DEPTH = 0.7  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
 DEEPEST_CONTACT = 0.22  # of the formula's light: some always bounces in

@@ -8,7 +8,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from spotlight.reflectance import DIELECTRIC, dot, rough_ambient, schlick
+from spotlight.shading.reflectance import DIELECTRIC, dot, rough_ambient, schlick
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from shadows.light import Light
-from spotlight.backbones.builtin.formula import corrected, object_shading
 from spotlight.backbones.builtin.points import Points
 from spotlight.backbones.builtin.view import View
-from spotlight.filters import apply_fit, local_fit
+from spotlight.imaging.filters import apply_fit, local_fit
 from spotlight.networks.denoiser import CELLS, log_shading
-from spotlight.reflectance import DIELECTRIC, highlight, key_intensity, rough_diffuse
 from spotlight.scene import Scene
+from spotlight.shading.formula import corrected, object_shading
+from spotlight.shading.reflectance import DIELECTRIC, highlight, key_intensity, rough_diffuse
 
 BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is already fully lit
 WHITE = 0.85  # nor may it lift anything past this, which leaves room for highlights

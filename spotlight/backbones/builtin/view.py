@@ -7,13 +7,13 @@ from torch import Tensor
 
 from shadows.threads import runs
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
-from spotlight.backbones.builtin.formula import Surroundings
 from spotlight.backbones.builtin.points import Points
-from spotlight.boxes import Box, fitted, pixel_centres, size_of, slices
+from spotlight.imaging.boxes import Box, fitted, pixel_centres, size_of, slices
+from spotlight.imaging.planes import blurred, bounding_box, distance_from, nearest_marked, reframed, smoothstep
+from spotlight.imaging.window import Window
 from spotlight.networks.denoiser import CELLS
-from spotlight.planes import blurred, bounding_box, distance_from, nearest_marked, reframed, smoothstep
 from spotlight.scene import Scene
-from spotlight.window import Window
+from spotlight.shading.formula import Surroundings
 
 CONTACT_PIXELS = 320**2
 CONTACT_REACH = (0.15, 0.55)  # in object sizes from its outline: where contact darkening starts to fade, and ends

@@ -11,17 +11,17 @@ from torch import Tensor
 from shadows.light import Light
 from shadows.shadow_map import ShadowMaps, cone_directions, disc_points
 from shadows.triangles import Triangles
-from spotlight.backbones.backbone import Guide, Relit
-from spotlight.backbones.builtin.formula import FAINTEST, shadow_ratio
 from spotlight.backbones.shader.lambert import lambert
 from spotlight.backbones.shader.sketch import Sketch, sampled
-from spotlight.filters import resize
+from spotlight.imaging.filters import resize
+from spotlight.lighting.guide import Guide, Relit
+from spotlight.networks.runtime import fast_precision
 from spotlight.networks.shader import ShaderNet, light_planes
 from spotlight.networks.weights import trained
-from spotlight.reflectance import DIELECTRIC, highlight, key_intensity
-from spotlight.runtime import fast_precision
 from spotlight.scene import Scene
 from spotlight.settings import Settings
+from spotlight.shading.formula import FAINTEST, shadow_ratio
+from spotlight.shading.reflectance import DIELECTRIC, highlight, key_intensity
 
 MAPS, MAP_SIZE = 12, 160
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from shadows.light import Light
-from spotlight.backbones.builtin.formula import object_shading
+from spotlight.shading.formula import object_shading
 
 
 def lambert(direct: Tensor, normals: Tensor, floor_albedo: Tensor, light: Light) -> Tensor:

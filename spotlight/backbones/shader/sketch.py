@@ -7,8 +7,8 @@ from torch import Tensor
 
 from shadows.receiver import Receiver
 from spotlight.backbones.builtin.conditioning import latent_window
-from spotlight.boxes import Box, fitted, pixel_centres, size_of
-from spotlight.planes import nearest_marked, smoothstep
+from spotlight.imaging.boxes import Box, fitted, pixel_centres, size_of
+from spotlight.imaging.planes import nearest_marked, smoothstep
 from spotlight.scene import Scene
 
 OBJECT_PIXELS = 200**2

@@ -13,7 +13,7 @@ from spotlight.evaluation.case import Case
 from spotlight.evaluation.evaluate import Method
 from spotlight.io import encode_picture, read_picture
 from spotlight.io.destination import atomic_write_all
-from spotlight.pages import page
+from spotlight.sheets.pages import page
 
 SENTINELS = 3
 QUESTIONS = {

@@ -17,16 +17,16 @@ from shadows.light import Light
 from shadows.raster import Buffers
 from shadows.triangles import Triangles
 from shadows.vectors import unit
-from spotlight.boxes import grown, slices
 from spotlight.estimators.ground import layout_from_depth
 from spotlight.evaluation.case import Case, Task
 from spotlight.evaluation.sets.folders import read_display
+from spotlight.imaging.boxes import grown, slices
+from spotlight.imaging.planes import bounding_box, distance_from
 from spotlight.io import Picture, read_depth, read_normals, read_picture
-from spotlight.planes import bounding_box, distance_from
+from spotlight.networks.runtime import choose_device
 from spotlight.preparation.body import body
 from spotlight.preparation.solid import SELF_SHADOW_SLACK
 from spotlight.preparation.stage import build_stage
-from spotlight.runtime import choose_device
 from spotlight.scene import Scene, Subject
 
 BUNDLE = "_bundle0001.exr"

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from spotlight.color import to_srgb
+from spotlight.imaging.color import to_srgb
 from spotlight.networks.shader import tone_mapped
 
 WORST_ERROR = 0.25  # the top of the error's colour scale

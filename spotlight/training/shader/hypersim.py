@@ -11,7 +11,7 @@ from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.files import decoding, existing_file
 from shadows.vectors import unit
-from spotlight.resizing import resized
+from spotlight.imaging.resizing import resized
 from spotlight.training.datasets import Sample, save_shard
 
 FOV = 60.0

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from spotlight.networks.runtime import fast_precision
 from spotlight.networks.shader import tone_mapped
 from spotlight.networks.vgg import vgg_features
-from spotlight.runtime import fast_precision
 
 PERCEPTUAL_STAGES = 3
 

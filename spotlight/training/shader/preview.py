@@ -7,7 +7,7 @@ from shadows.light import Light
 from spotlight.backbones.shader.lambert import lambert
 from spotlight.networks.denoiser import DARKEST
 from spotlight.networks.shader import light_planes, tone_mapped
-from spotlight.reflectance import key_intensity
+from spotlight.shading.reflectance import key_intensity
 from spotlight.training.objectives import perhaps_mirrored
 from spotlight.training.shader.losses import Losses, masked_l1
 

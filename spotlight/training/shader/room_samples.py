@@ -13,7 +13,7 @@ from shadows.primitives import placed, standing
 from shadows.shadow_map import ShadowMaps
 from shadows.triangles import Triangles
 from spotlight.backbones.shader.lambert import lambert
-from spotlight.reflectance import key_intensity
+from spotlight.shading.reflectance import key_intensity
 from spotlight.training.datasets import Sample
 from spotlight.training.synthetic.objects import random_object
 from spotlight.training.synthetic.rooms import FLOOR, random_room

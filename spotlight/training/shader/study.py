@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from shadows.errors import InputError
 from spotlight.io import atomic_write, cells
 from spotlight.io.tables import read_config, write_csv
-from spotlight.runtime import choose_device
+from spotlight.networks.runtime import choose_device
 from spotlight.training.datasets import SCENES_PER_SHARD, Shards, generate
 from spotlight.training.loop import Schedule, fit
 from spotlight.training.shader import figures, hypersim

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from spotlight.color import to_linear, to_srgb
+from spotlight.imaging.color import to_linear, to_srgb
 
 
 def photograph(rng: Generator, linear: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from shadows.shadow_map import ShadowMaps
 from shadows.triangles import Triangles
 from shadows.vectors import unit
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
-from spotlight.backbones.builtin.formula import Surroundings, ground_intensity
 from spotlight.networks.denoiser import CELLS, log_shading
-from spotlight.reflectance import key_intensity
+from spotlight.shading.formula import Surroundings, ground_intensity
+from spotlight.shading.reflectance import key_intensity
 from spotlight.training.synthetic.scenes import Setting, random_light, random_setting
 from spotlight.training.synthetic.textures import noise
 from spotlight.training.synthetic.tracer import Hits, Tracer

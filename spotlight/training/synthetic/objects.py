@@ -9,7 +9,7 @@ from numpy.random import Generator
 from shadows.mesh import Material, Mesh
 from shadows.primitives import box, curve, lathe, placed, sheet, sphere, standing, tube
 from shadows.vectors import unit
-from spotlight.color import to_srgb
+from spotlight.imaging.color import to_srgb
 from spotlight.training.synthetic.textures import noise, object_texture
 
 

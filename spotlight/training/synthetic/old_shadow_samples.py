@@ -12,9 +12,9 @@ from shadows.primitives import placed
 from shadows.raster import rasterize
 from shadows.shadow_map import ShadowMaps, sphere_points
 from shadows.triangles import Triangles
-from spotlight.backbones.builtin.formula import ground_intensity
 from spotlight.networks.old_shadow import shadow_window, windowed
-from spotlight.reflectance import key_intensity
+from spotlight.shading.formula import ground_intensity
+from spotlight.shading.reflectance import key_intensity
 from spotlight.training.synthetic.camera_faults import photograph
 from spotlight.training.synthetic.objects import random_object
 from spotlight.training.synthetic.scenes import Setting, random_light, random_setting

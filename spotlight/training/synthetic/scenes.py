@@ -10,7 +10,7 @@ from shadows.light import Light
 from shadows.mesh import Material, Mesh
 from shadows.primitives import placed
 from shadows.vectors import unit
-from spotlight.color import LUMA
+from spotlight.imaging.color import LUMA
 from spotlight.training.synthetic.objects import random_object
 from spotlight.training.synthetic.textures import random_color
 

@@ -10,12 +10,12 @@ from shadows.light import Light
 from shadows.mesh import Mesh
 from shadows.raster import rasterize
 from shadows.vectors import unit
-from spotlight.color import LUMA
-from spotlight.filters import apply_fit, local_fit
+from spotlight.imaging.color import LUMA
+from spotlight.imaging.filters import apply_fit, local_fit
 from spotlight.networks.dino import dino_features
+from spotlight.networks.runtime import choose_device
 from spotlight.networks.shape import SIZE, on_grey, square_crop
-from spotlight.reflectance import DIELECTRIC, highlight, key_intensity
-from spotlight.runtime import choose_device
+from spotlight.shading.reflectance import DIELECTRIC, highlight, key_intensity
 from spotlight.training.synthetic.camera_faults import photograph
 from spotlight.training.synthetic.scenes import random_light, random_setting
 from spotlight.training.synthetic.tracer import Hits, Tracer

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from spotlight.color import to_linear
+from spotlight.imaging.color import to_linear
 
 
 def random_color(rng: Generator, saturation: float = 1.0) -> np.ndarray:

@@ -11,7 +11,7 @@ from shadows.light import Light
 from shadows.mesh import Mesh
 from shadows.shadow_map import cone_directions, disc_points, sphere_points
 from shadows.vectors import unit
-from spotlight.color import to_linear
+from spotlight.imaging.color import to_linear
 from spotlight.training.synthetic.scenes import Sky
 
 LIFT = 1e-3

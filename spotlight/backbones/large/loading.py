@@ -12,14 +12,14 @@ import torch
 from shadows.errors import InputError
 from spotlight.backbones import rgbx, zerocomp
 from spotlight.backbones.backbone import Backbone
-from spotlight.backbones.checkpoints import Source, check_checkpoint, check_controlnet
-from spotlight.backbones.large import Large, LargeZeroComp, PlainZeroComp, SdeditZeroComp
-from spotlight.backbones.latent_model import Runtime
-from spotlight.backbones.oidn import import_oidn
+from spotlight.backbones.large.oidn import import_oidn
+from spotlight.backbones.large.scenes import Large, LargeZeroComp, PlainZeroComp, SdeditZeroComp
 from spotlight.backbones.registry import Loader, Options, refuse_options
 from spotlight.backbones.rgbx import RgbX
 from spotlight.backbones.zerocomp import ZeroComp
-from spotlight.checks import checked_integer, checked_number
+from spotlight.diffusion.pretrained.checkpoints import Source, check_checkpoint, check_controlnet
+from spotlight.diffusion.pretrained.model import Runtime
+from spotlight.io.checks import checked_integer, checked_number
 from spotlight.scene import Scene
 
 Model = TypeVar("Model")

@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-_TEMPLATES = Environment(loader=PackageLoader("spotlight"), autoescape=True, undefined=StrictUndefined)
+_TEMPLATES = Environment(loader=PackageLoader("spotlight.sheets"), autoescape=True, undefined=StrictUndefined)
 
 
 def page(template: str, **values: object) -> bytes:

@@ -6,14 +6,14 @@ import numpy as np
 from torch import Tensor
 
 from shadows.light import Light
-from spotlight.backbones.backbone import Guide, Relit
-from spotlight.backbones.builtin.formula import shadow_ratio
-from spotlight.backbones.crop import Crop
-from spotlight.boxes import size_of
-from spotlight.color import LUMA
-from spotlight.filling import filled
-from spotlight.planes import as_array, as_planes, blurred, distance_from, reframed, smoothstep
-from spotlight.reflectance import key_intensity
+from spotlight.backbones.large.crop import Crop
+from spotlight.imaging.boxes import size_of
+from spotlight.imaging.color import LUMA
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import as_array, as_planes, blurred, distance_from, reframed, smoothstep
+from spotlight.lighting.guide import Guide, Relit
+from spotlight.shading.formula import shadow_ratio
+from spotlight.shading.reflectance import key_intensity
 
 SMOOTHING = 1.5  # pixels of the crop: the VAE redraws finer detail, which would fight the object's own
 BRIGHTEST = 4.0  # shading; more than this is a highlight on something dark

@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 
 from shadows.vectors import unit
-from spotlight.backbones.backbone import Guide
-from spotlight.boxes import Box, grown, size_of, slices
-from spotlight.filling import filled
-from spotlight.frame import Frame, Maps
-from spotlight.planes import as_planes, reframed
+from spotlight.backbones.large.frame import Frame, Maps
+from spotlight.imaging.boxes import Box, grown, size_of, slices
+from spotlight.imaging.filling import filled
+from spotlight.imaging.planes import as_planes, reframed
+from spotlight.lighting.guide import Guide
 from spotlight.scene import Scene
 
 SIDE = 512  # the size that the models were trained at

@@ -14,8 +14,8 @@ from shadows.files import as_path, existing_file
 from shadows.light import Light
 from spotlight.io import cells
 from spotlight.io.tables import read_config
-from spotlight.light_text import LOOK, as_keywords, lightings
 from spotlight.settings import Settings
+from spotlight.text.lights import LOOK, as_keywords, lightings
 
 Values = dict[str, Any]  # by option name; what was not given is left out
 
@@ -113,7 +113,7 @@ GROUPS: dict[str, dict[str, Option]] = {
 OPTIONS = {name: option for group in GROUPS.values() for name, option in group.items()}
 CONVERTERS = {name: option.convert for name, option in OPTIONS.items()}
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 # The wheel carries a copy of the repository's presets.
 PRESETS = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "configs" / "presets"
 
@@ -179,7 +179,7 @@ def split_keywords(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
 def check_method(options: Mapping[str, Any]) -> None:
     """For callers that prepare a scene before they call `relight`, which would find these mistakes too late."""
     from spotlight.backbones.registry import choose_backbone
-    from spotlight.runtime import choose_device
+    from spotlight.networks.runtime import choose_device
 
     choose_device(options.get("device"))
     choose_backbone(

@@ -12,7 +12,7 @@ from shadows.light import Light
 from shadows.shadow_map import ShadowMaps, sphere_points
 from shadows.triangles import Triangles
 from spotlight.networks.denoiser import DARKEST
-from spotlight.reflectance import dot, key_intensity
+from spotlight.shading.reflectance import dot, key_intensity
 
 DIRECTIONS = 128  # half of them toward the sky, half toward the ground
 MAP_SIZE = 192

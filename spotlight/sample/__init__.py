@@ -16,10 +16,10 @@ from shadows.primitives import curve, lathe, placed, standing, tube
 from shadows.raster import Buffers, rasterize
 from shadows.receiver import Receiver, cast_shadow
 from shadows.vectors import unit
-from spotlight.color import to_linear, to_srgb
+from spotlight.imaging.color import to_linear, to_srgb
+from spotlight.imaging.resizing import resized
 from spotlight.preparation import model
 from spotlight.preparation.prepare import prepare
-from spotlight.resizing import resized
 from spotlight.scene import Scene
 
 WIDTH = 768

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from shadows.errors import InputError
-from spotlight.frame import Frame
+from spotlight.backbones.large.frame import Frame
 
 SOLID = 0.9  # ZeroComp counts a pixel as the object's above this coverage
 

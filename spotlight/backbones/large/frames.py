@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.frame import Frame, Maps
+from spotlight.backbones.large.frame import Frame, Maps
 
 CHANNELS = {"background": 3, "alpha": 1, "depth": 1, "normals": 3, "albedo": 3, "roughness": 1, "metallic": 1}
 

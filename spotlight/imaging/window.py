@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from spotlight.boxes import Box
+from spotlight.imaging.boxes import Box
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from torch import Tensor
 from transformers import CLIPTextModel, CLIPTokenizer
 
 from shadows.errors import InputError
-from spotlight.backbones.download import fetch_controlnet
+from spotlight.diffusion.pretrained.download import fetch_controlnet
 from spotlight.diffusion.schedule import make_scheduler
 
 Source = str | os.PathLike[str]

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spotlight.boxes import Box, fitted, size_of
+from spotlight.imaging.boxes import Box, fitted, size_of
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.io.bands import pointwise
-from spotlight.resizing import resized
 from spotlight.scene import Scene
 
 Maps = TypeVar("Maps")

@@ -5,7 +5,7 @@ from PIL import Image
 from shadows.light import Light
 from spotlight.pipeline import relight
 from spotlight.sample import sample_scene
-from spotlight.sheets import labelled_grid, small_copy
+from spotlight.sheets.grids import labelled_grid, small_copy
 
 WIDTH = 560
 LIGHTS = {

@@ -7,14 +7,14 @@ from typing import Generic, TypeVar
 
 import torch
 
-from spotlight.backbones.backbone import Guide, Relit
-from spotlight.backbones.crop import Crop
-from spotlight.backbones.latent_backbone import LatentBackbone, Sampling
-from spotlight.backbones.rendering import Rendering
-from spotlight.backbones.uncrop import as_relit, object_light, shadow_on_stage
+from spotlight.backbones.large.crop import Crop
+from spotlight.backbones.large.rendering import Rendering
+from spotlight.backbones.large.uncrop import as_relit, object_light, shadow_on_stage
+from spotlight.backbones.latent_model import LatentBackbone, Sampling
 from spotlight.backbones.zerocomp import ZeroComp
 from spotlight.backbones.zerocomp_variants import render_full_scene, render_plain, render_sdedit
 from spotlight.lighting.full_scene import ring_of
+from spotlight.lighting.guide import Guide, Relit
 from spotlight.scene import Scene
 from spotlight.settings import Settings
 

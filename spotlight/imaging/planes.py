@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import torch
 
-from spotlight.boxes import Box, size_of
-from spotlight.filters import apply_fit, local_fit
-from spotlight.resizing import resized
+from spotlight.imaging.boxes import Box, size_of
+from spotlight.imaging.filters import apply_fit, local_fit
+from spotlight.imaging.resizing import resized
 
 
 def bounding_box(marked: np.ndarray) -> Box:

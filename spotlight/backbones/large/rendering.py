@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from spotlight.backbones.regions import feather, grow
+from spotlight.backbones.large.regions import feather, grow
 
 DISPLAY_GAMMA = 2.2  # the large backbones were trained on a pure power, not on the sRGB curve
 LUMA = (0.299, 0.587, 0.114)

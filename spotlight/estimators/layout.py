@@ -1,0 +1,19 @@
+"""What is known of the shape of a background."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shadows.camera import Camera
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The whole background's geometry, at a working resolution."""
+
+    camera: Camera  # of these maps
+    depth: np.ndarray  # (h, w), along the view axis
+    normals: np.ndarray  # (h, w, 3), in level axes
+    on_ground: np.ndarray  # (h, w): 1 on the surface that the object stands on
+    ground: float  # that surface's y
+    measured: bool  # the depth was given, not estimated

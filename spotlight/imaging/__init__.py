@@ -1,0 +1,1 @@
+"""Boxes, colour, resizing, filters and filling, on arrays and tensors."""

@@ -1,0 +1,1 @@
+"""Reflectance, and the light that a formula can give."""

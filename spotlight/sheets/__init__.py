@@ -1,0 +1,1 @@
+"""Grids and pages for looking at results."""

@@ -1,0 +1,1 @@
+"""Options and lights as people type them, for the front ends."""
