@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from shadows.light import Light as Light
     from shadows.mesh import Material as Material
     from shadows.mesh import Mesh as Mesh
+    from shadows.model_files import files_read as files_read
     from shadows.model_files import load_mesh as load_mesh
     from shadows.raster import rasterize as rasterize
     from shadows.receiver import Receiver as Receiver
@@ -31,6 +32,7 @@ _MODULES = {
     "ShadowMaps": "shadow_map",
     "Triangles": "triangles",
     "cast_shadow": "receiver",
+    "files_read": "model_files",
     "ground_depth": "receiver",
     "load_mesh": "model_files",
     "rasterize": "raster",

@@ -7,9 +7,8 @@ import pytest
 import trimesh
 from PIL import Image
 
-from shadows import model_files
 from shadows.errors import InputError
-from shadows.model_files import load_mesh
+from shadows.model_files import load, load_mesh
 
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32)
 OBJ = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nusemtl paint\nf 1/1 2/2 3/3\n"
@@ -219,7 +218,7 @@ def test_the_triangle_limit_applies_before_parsing(tmp_path, monkeypatch, kind):
     path = tmp_path / f"a.{kind[:3]}"
     trimesh.creation.box().export(path, kind)
     assert len(load_mesh(path).faces) == 12
-    monkeypatch.setattr(model_files, "MAX_TRIANGLES", 11)
+    monkeypatch.setattr(load, "MAX_TRIANGLES", 11)
     monkeypatch.delattr(trimesh, "load_scene")
     with pytest.raises(InputError, match="12 triangles"):
         load_mesh(path)

@@ -16,9 +16,9 @@ import trimesh
 from shadows.errors import InputError
 from shadows.files import MODEL_SUFFIXES, PathLike, decoding, existing_file
 from shadows.mesh import Material, Mesh
-from shadows.model_gltf import Gltf
-from shadows.model_materials import PLAIN, Materials, SideFiles, fractions
-from shadows.model_normals import with_smooth_normals
+from shadows.model_files.gltf import Gltf
+from shadows.model_files.materials import PLAIN, Materials, SideFiles, fractions
+from shadows.model_files.normals import with_smooth_normals
 from shadows.srgb import to_linear
 from shadows.vectors import unit
 

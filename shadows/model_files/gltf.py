@@ -19,7 +19,7 @@ import trimesh
 
 from shadows.errors import InputError
 from shadows.mesh import Mesh
-from shadows.model_materials import PLAIN, Materials, SideFiles, fractions
+from shadows.model_files.materials import PLAIN, Materials, SideFiles, fractions
 from shadows.vectors import unit
 
 _DRACO = "KHR_draco_mesh_compression"
