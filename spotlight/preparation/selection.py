@@ -13,7 +13,7 @@ def object_alpha(survey: Survey, alpha: np.ndarray | None) -> tuple[np.ndarray, 
     """`alpha` is the caller's mask, if there is one."""
     picture, place = survey.picture, survey.place
     if alpha is None:
-        depth = survey.some_depth() if place.point is None and place.box is None else None
+        depth = survey._depth(holds_object=True) if place.point is None and place.box is None else None
         alpha = find_object(picture, survey.device, place.point, place.box, depth)
     elif not survey.offline and is_loose(picture, alpha):
         alpha = find_object(picture, survey.device, within=alpha)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from shadows.camera import Camera
+from spotlight.estimators.backdrop import Backdrop, plain_backdrop
 from spotlight.estimators.depth import estimate_depth
 from spotlight.estimators.ground import (
     USUAL_PITCH,
@@ -76,19 +78,32 @@ class Survey:
             device,
         )
 
+    @cached_property
+    def backdrop(self) -> Backdrop | None:
+        return plain_backdrop(self.picture)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the picture was taken on a plain backdrop, such as white or a paper sweep."""
+        return self.backdrop is not None
+
     def layout(
         self, foot: Fractions | None, hidden: np.ndarray | None = None, hint: tuple[float, float] = (USUAL_PITCH, 0)
     ) -> Layout:
-        camera, depth = self.camera.resized(*self.size), self.some_depth()
+        """`hidden` is the alpha of an object in the picture, which is no part of the background."""
+        camera, depth = self.camera.resized(*self.size), self._depth(holds_object=hidden is not None)
         if depth is None:
             return flat_layout(camera, self.place.pitch, foot or USUAL_SPOT, hint[0])
         hidden = None if hidden is None else resized(hidden, *self.size)
         options = {"pitch": self.place.pitch, "foot": foot, "hidden": hidden, "normals": self.normals, "hint": hint}
         return layout_from_depth(depth, camera, measured=self.depth is not None, **options)  # type: ignore[arg-type]
 
-    def some_depth(self) -> np.ndarray | None:
+    def _depth(self, holds_object: bool) -> np.ndarray | None:
         if self.depth is not None or self.offline:
             return self.depth
+        # A depth model invents relief on a plain backdrop. An inserted object needs it only if something stands there.
+        if self.normals is None and self.backdrop is not None and (holds_object or self.backdrop.is_empty):
+            return None
         return estimate_depth(to_srgb(self.picture.preview(*self.size)), self.depth_model, self.device)
 
     def tilted(self, layout: Layout) -> Camera:
