@@ -14,7 +14,6 @@ from typing import Any
 
 import imagecodecs
 import numpy as np
-import pillow_heif
 import tifffile
 from PIL import AvifImagePlugin, BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin
 from PIL.ExifTags import IFD
@@ -147,7 +146,9 @@ def _avif(path: Path) -> Raster:
 
 def _heic(path: Path) -> Raster:
     """libheif has already turned the picture, so the EXIF orientation must not be applied again."""
-    image = pillow_heif.open_heif(path, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    import pi_heif
+
+    image = pi_heif.open_heif(path, convert_hdr_to_8bit=False, hdr_to_16bit=False)
     check_size(image.size[0], image.size[1], path)
     icc, coded = image.info.get("icc_profile"), image.info.get("nclx_profile")
     if coded and not icc:
