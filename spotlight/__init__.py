@@ -10,8 +10,11 @@ from shadows.lazy import lazy_names
 from shadows.light import Light
 
 if TYPE_CHECKING:
-    from spotlight.pipeline import relight, relight_frames
+    from spotlight.lighting.request import as_lights
+    from spotlight.networks.runtime import choose_device, weight_files
+    from spotlight.pipeline import check_options, relight, relight_frames
     from spotlight.preparation.prepare import prepare
+    from spotlight.preparation.shrink import shrunk
     from spotlight.result import Result
     from spotlight.scene import Scene
 
@@ -19,8 +22,26 @@ _MODULES = {
     "relight": "pipeline",
     "relight_frames": "pipeline",
     "prepare": "preparation.prepare",
+    "check_options": "pipeline",
+    "shrunk": "preparation.shrink",
+    "as_lights": "lighting.request",
+    "choose_device": "networks.runtime",
+    "weight_files": "networks.runtime",
     "Result": "result",
     "Scene": "scene",
 }
-__all__ = ["InputError", "Light", "Result", "Scene", "prepare", "relight", "relight_frames"]
+__all__ = [
+    "InputError",
+    "Light",
+    "Result",
+    "Scene",
+    "as_lights",
+    "check_options",
+    "choose_device",
+    "prepare",
+    "relight",
+    "relight_frames",
+    "shrunk",
+    "weight_files",
+]
 __getattr__ = lazy_names(__name__, _MODULES)

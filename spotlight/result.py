@@ -17,7 +17,7 @@ from spotlight.imaging.boxes import slices
 from spotlight.io import Picture, encode_picture, write_layers, write_picture
 from spotlight.io.spaces import SRGB
 from spotlight.lighting.guide import Guide, Relit
-from spotlight.preparation.shrink import shrunk_picture
+from spotlight.preparation.shrink import shrunk
 from spotlight.scene import Scene
 from spotlight.settings import Settings
 
@@ -100,7 +100,7 @@ class Result:
         return f"<Result {self.picture.width}×{self.picture.height}, {self.lights}, {self.settings}>"
 
     def _repr_png_(self) -> bytes:
-        small = shrunk_picture(self.picture, NOTEBOOK_PIXELS)
+        small = shrunk(self.picture, NOTEBOOK_PIXELS)
         return encode_picture(replace(small, file_space=SRGB), ".png", bits=8)
 
     def _guide(self, shadows: list[torch.Tensor]) -> np.ndarray:

@@ -1,27 +1,17 @@
-"""The sampler's settings. Each backbone has its own defaults."""
+"""The sampler's settings. Each backbone has its own defaults; those here are the paper's."""
 
-from __future__ import annotations
+from dataclasses import dataclass
 
-from dataclasses import dataclass, replace
-
-from spotlight.io.checks import checked_integer, checked_number
-
-DEFAULT_SEED = 469  # the paper's
+from spotlight.options import DEFAULT_SEED, SamplerOptions, table
 
 
 @dataclass(frozen=True)
 class Settings:
-    beta: float  # how strongly the guiding shadow is blended in
-    gamma: float  # the guidance scale; 1 turns guidance off
     steps: int
+    beta: float = 0.05  # how strongly the guiding shadow is blended in
+    gamma: float = 3.0  # the guidance scale; 1 turns guidance off
     seed: int = DEFAULT_SEED
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "beta", checked_number("beta", self.beta, 0, 1))
-        object.__setattr__(self, "gamma", checked_number("gamma", self.gamma, 0, 30, "1 turns guidance off"))
-        object.__setattr__(self, "steps", checked_integer("steps", self.steps, 1, 1000))
-        object.__setattr__(self, "seed", checked_integer("seed", self.seed, 0, 2**63 - 1))
-
-    def updated(self, **values: float | None) -> Settings:
-        """A copy with the values that are not None."""
-        return replace(self, **{name: value for name, value in values.items() if value is not None})  # type: ignore[arg-type]
+        for name, option in table(SamplerOptions).items():
+            object.__setattr__(self, name, option.check(name, getattr(self, name)))

@@ -1,6 +1,5 @@
 """SpotLight on a latent diffusion model: everything that ZeroComp and RGB-X have in common."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,36 +8,29 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from shadows.errors import InputError
 from spotlight.backbones.large.frame import Frame
 from spotlight.backbones.large.frames import checked_frame, checked_shadows, overlay
 from spotlight.backbones.large.oidn import import_oidn, open_image_denoise
 from spotlight.backbones.large.regions import grow
 from spotlight.backbones.large.rendering import Rendering, colour_balance, near_shadow, separate, to_display
-from spotlight.diffusion.guidance import Guidance, latent_shadow_mask, shrink
+from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
 from spotlight.diffusion.pretrained.memory import in_batches
 from spotlight.diffusion.pretrained.model import LatentModel, Runtime
 from spotlight.diffusion.sampler import sample, seeded
-from spotlight.settings import DEFAULT_SEED
+from spotlight.imaging.resizing import resized_planes
+from spotlight.settings import Settings
 
 __all__ = ["LatentBackbone", "Runtime", "Sampling", "posterior_noise"]
 
 
 @dataclass(frozen=True)
-class Sampling:
-    """The defaults are the paper's."""
+class Sampling(Settings):
+    """`Settings`, and what only a large backbone has."""
 
-    steps: int
-    beta: float = 0.05
-    gamma: float = 3.0
-    seed: int = DEFAULT_SEED
     denoise: bool = False  # pass the pictures through Open Image Denoise
 
     def __post_init__(self) -> None:
-        if not 0 <= self.beta <= 1:
-            raise InputError(f"beta is {self.beta}. Use a number from 0 to 1.")
-        if not 0 <= self.gamma < math.inf:
-            raise InputError(f"gamma is {self.gamma}. Use a finite number from 0 up; 1 turns guidance off.")
+        super().__post_init__()
         if self.denoise:
             import_oidn()  # fail now, not after minutes of sampling
 
@@ -96,7 +88,7 @@ class LatentBackbone(ABC):
         return Guidance(
             blend_target=self.model.encode(self.blend_image(frame, shadows), noise),
             shadow_mask=latent_shadow_mask(shadows, frame.alpha, shape[1:]),
-            guidance_mask=shrink(frame.alpha, shape[1:], self.antialias_guidance_mask),
+            guidance_mask=resized_planes(frame.alpha, shape[1:], self.antialias_guidance_mask),
             beta=sampling.beta,
             gamma=sampling.gamma,
         )

@@ -51,7 +51,7 @@ BACKBONES: dict[str, Callable[[str, Options], Loader]] = {
 
 
 def choose_backbone(
-    choice: str | Backbone | CropRenderer,
+    backbone: str | Backbone | CropRenderer,
     weights: PathLike | None = None,
     base_model: PathLike | None = None,
     backbone_options: Mapping[str, Any] | None = None,
@@ -61,14 +61,14 @@ def choose_backbone(
         raise InputError(f"backbone_options is {backbone_options!r}. Give a mapping, such as {{'denoise': True}}.")
     named = {"weights": weights, "base_model": base_model, **(backbone_options or {})}
     options = {name: value for name, value in named.items() if value is not None}
-    if isinstance(choice, str) and choice in BACKBONES:
-        return BACKBONES[choice](choice, options)
-    if isinstance(choice, Backbone):
+    if isinstance(backbone, str) and backbone in BACKBONES:
+        return BACKBONES[backbone](backbone, options)
+    if isinstance(backbone, Backbone):
         refuse_options(options, (), "a loaded backbone")
-        return lambda scene: choice
-    if isinstance(choice, CropRenderer):
-        return _large(choice, options)
-    raise InputError(f"backbone is {choice!r}. Use {', '.join(map(repr, BACKBONES))}, or a loaded backbone.")
+        return lambda scene: backbone
+    if isinstance(backbone, CropRenderer):
+        return _large(backbone, options)
+    raise InputError(f"backbone is {backbone!r}. Use {', '.join(map(repr, BACKBONES))}, or a loaded backbone.")
 
 
 def refuse_options(options: Options, known: tuple[str, ...], owner: str) -> None:

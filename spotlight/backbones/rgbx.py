@@ -1,6 +1,5 @@
 """RGB-X inpainting: a Stable Diffusion 2.1 fine-tune that repaints a rectangle of a photo from intrinsic maps."""
 
-import math
 from typing import Self
 
 import torch
@@ -12,9 +11,10 @@ from spotlight.backbones.large.frames import overlay
 from spotlight.backbones.large.regions import bounding_rectangle, object_region
 from spotlight.backbones.large.rendering import to_display
 from spotlight.backbones.latent_model import LatentBackbone, Sampling
-from spotlight.diffusion.guidance import shrink
-from spotlight.diffusion.pretrained.checkpoints import Source, announce_licence
+from spotlight.diffusion.pretrained.checkpoints import Source
 from spotlight.diffusion.pretrained.model import LatentModel, Runtime
+from spotlight.diffusion.pretrained.rgbx_terms import EXPOSURE, announce_rgbx_licence, check_exposure
+from spotlight.imaging.resizing import resized_planes
 
 PUBLISHED = "zheng95z/x-to-rgb-inpainting"
 # Each map's latent has a scale of its own, from the authors' pipeline.
@@ -25,18 +25,7 @@ LATENT_SCALES = {
     "metallic": 0.13135013390855135,
 }
 CONDITIONING_CHANNELS = 24
-EXPOSURE = 2.0  # the paper brightens the linear photo by this much, and undoes it afterwards
 IN_SHADOW = 0.5
-
-
-def announce_rgbx_licence() -> None:
-    announce_licence("RGB-X", "their code is under the Adobe Research License")
-
-
-def check_exposure(exposure: float) -> float:
-    if not 0 < exposure < math.inf:
-        raise InputError(f"exposure is {exposure}. Use a positive number; the paper's is {EXPOSURE:g}.")
-    return exposure
 
 
 class RgbX(LatentBackbone):
@@ -80,5 +69,5 @@ class RgbX(LatentBackbone):
         latents = [self.model.encode(images[name], scale=scale) for name, scale in LATENT_SCALES.items()]
         photo = self.model.encode((self.exposure * frame.background).clamp(0, 1) * (1 - hole))
         dropped_irradiance = torch.zeros_like(photo[:, :3])
-        keep = shrink(1 - hole, self.model.latent_shape(hole)[1:], antialias=True)
+        keep = resized_planes(1 - hole, self.model.latent_shape(hole)[1:], antialias=True)
         return torch.cat([*latents, dropped_irradiance, photo, keep], dim=1)

@@ -15,7 +15,7 @@ from spotlight.backbones.large.regions import (
     solid_region,
     space_around_object,
 )
-from spotlight.backbones.large.rendering import Rendering, colour_balance, separate, to_display, to_linear
+from spotlight.backbones.large.rendering import Rendering, colour_balance, from_display, separate, to_display
 from spotlight.backbones.latent_model import Sampling
 from spotlight.backbones.zerocomp import ZeroComp, background_shading, object_and_shadow, shading
 from spotlight.diffusion.sampler import draw_noise, sample_unguided, seeded
@@ -87,5 +87,5 @@ def render_full_scene(
     ratio = (scenes[:count] + DARKEST) / (scenes[-len(ring) :].mean(0) + DARKEST)
     unshadowed = backbone.draw_unshadowed(frame, shadows, sampling)
     return replace(
-        backbone.finish(frame, shadows, pictures[:count], unshadowed, sampling), shadow_ratio=to_linear(ratio)
+        backbone.finish(frame, shadows, pictures[:count], unshadowed, sampling), shadow_ratio=from_display(ratio)
     )

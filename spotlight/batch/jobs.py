@@ -14,11 +14,11 @@ from shadows.errors import InputError
 from shadows.files import as_path
 from spotlight.io import OUTPUT_SUFFIXES, PICTURE_SUFFIXES, cells, check_destination, check_writable
 from spotlight.io.tables import MANIFEST_SUFFIXES, read_manifest
-from spotlight.text.lights import Lighting
+from spotlight.options import Option
+from spotlight.text.lights import WrittenLights
 from spotlight.text.options import (
     CONVERTERS,
     OPTIONS,
-    Option,
     Values,
     anchored,
     check_lit,
@@ -147,7 +147,7 @@ def _named(entries: list[tuple[Path, Values]]) -> Iterator[Job]:
             yield Job(image, values | own_light, name)
 
 
-def _label(lighting: Lighting) -> str:
+def _label(lighting: WrittenLights) -> str:
     if isinstance(lighting, tuple):
         return "+".join(f"az{light['azimuth']:.4g}_el{light['elevation']:.4g}" for light in lighting)
     return Path(lighting).stem

@@ -11,9 +11,9 @@ import numpy as np
 
 import shadows
 from shadows.files import MODEL_SUFFIXES
+from spotlight import weight_files
 from spotlight.batch.jobs import Job
 from spotlight.io import atomic_write
-from spotlight.networks import weights
 
 FOLDER = ".spotlight"
 
@@ -28,7 +28,7 @@ class Receipts:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._input = cache(_input_digest)  # a background or a model often serves every row
-        self._product = version("spotlight-relight"), *map(_digest, sorted(weights.FOLDER.glob("*.safetensors")))
+        self._product = version("spotlight-relight"), *map(_digest, weight_files())
 
     def fingerprint(self, job: Job) -> str:
         """Of everything that decides the picture. Moving the files, or changing the device, does not change it."""

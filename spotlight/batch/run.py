@@ -13,20 +13,21 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from tqdm import tqdm
 
+from spotlight import check_options
 from spotlight.batch.jobs import Job
 from spotlight.batch.receipts import FOLDER
 from spotlight.batch.report import write_report
 from spotlight.batch.worker import Worker, by_scene
-from spotlight.text.options import GROUPS, check_method
+from spotlight.options import BackboneOptions, DeviceOptions, only
 
 LONGEST_WAIT = timedelta(days=7)  # processes meet only at the end, and one may have had nothing left to do
 
 
 def run_batch(jobs: Sequence[Job], folder: Path) -> int:
     """Returns the exit status: 1 if any picture failed."""
-    methods = ({name: job.values[name] for name in GROUPS["Method"] if name in job.values} for job in jobs)
+    methods = (only(BackboneOptions, job.values) | only(DeviceOptions, job.values) for job in jobs)
     for method in {repr(each): each for each in methods}.values():
-        check_method(method)
+        check_options(**method)
     state = PartialState(cpu=not torch.cuda.is_available(), timeout=LONGEST_WAIT)
     scenes = by_scene(jobs)[state.process_index :: state.num_processes]
     worker = Worker(folder, state.process_index, str(state.device) if state.device.type == "cuda" else None)

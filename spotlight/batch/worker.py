@@ -11,13 +11,11 @@ from typing import Any
 
 from shadows.errors import InputError
 from shadows.files import existing_file, one_line
+from spotlight import Result, prepare, relight
 from spotlight.batch.jobs import Job
 from spotlight.batch.receipts import Receipts, thumbnail_name
 from spotlight.batch.report import Outcome
 from spotlight.io import Picture, atomic_write, check_destination, read_picture
-from spotlight.pipeline import relight
-from spotlight.preparation.prepare import prepare
-from spotlight.result import Result
 from spotlight.sheets.grids import as_jpeg, small_copy
 from spotlight.text.options import keywords, split_keywords
 

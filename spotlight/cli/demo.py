@@ -3,7 +3,7 @@
 from PIL import Image
 
 from shadows.light import Light
-from spotlight.pipeline import relight
+from spotlight import relight
 from spotlight.sample import sample_scene
 from spotlight.sheets.grids import labelled_grid, small_copy
 

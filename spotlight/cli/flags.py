@@ -11,7 +11,8 @@ import click
 from shadows.errors import InputError
 from shadows.files import as_path, one_line
 from spotlight.io import cells
-from spotlight.text.options import Option, flag_name, load_config, preset_names
+from spotlight.options import Option
+from spotlight.text.options import flag_name, load_config, preset_names
 
 Groups = Mapping[str, Mapping[str, Option]]
 _ALIASES = {"output": ["-o"], "light": ["--light-dir"]}
@@ -54,9 +55,9 @@ def table_command(*arguments: click.Argument, groups: Groups) -> Callable[[Calla
 def _flag(name: str, option: Option) -> click.Option:
     flag = flag_name(name)
     if option.convert is cells.flag:
-        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=option.help)
+        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=option.described)
     names = [name, flag, *_ALIASES.get(name, ())]
-    return click.Option(names, metavar=option.metavar, multiple=name == "light", help=option.help)
+    return click.Option(names, metavar=option.metavar, multiple=name == "light", help=option.described)
 
 
 def _converted(name: str, convert: Callable[[Any], Any], written: str) -> Any:

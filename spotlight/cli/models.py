@@ -50,7 +50,7 @@ def benchmark(
     With --backbone, time a large backbone at full size, on random weights, against a plain diffusers loop. The options
     from --lights to --compile are for that, and their defaults are meant for a GPU.
     """
-    from spotlight.networks.runtime import choose_device
+    from spotlight import choose_device
 
     chosen = choose_device(device)
     if jobs or not names:
@@ -60,7 +60,7 @@ def benchmark(
             click.echo(json.dumps(asdict(row) | {"speedup": row.speedup}) if as_json else row)
     if not names:
         return
-    from spotlight.diffusion.pretrained.model import Runtime
+    from spotlight.backbones.latent_model import Runtime
     from spotlight.evaluation.backbone_timing import time_backbone
 
     runtime = Runtime(chosen, compile=chosen.type == "cuda" if compiled is None else compiled)

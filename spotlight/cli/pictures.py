@@ -8,14 +8,16 @@ from pathlib import Path
 
 import click
 
+import spotlight
 from shadows.errors import InputError
 from shadows.files import as_path, existing_file
 from spotlight.batch.jobs import BATCH_OUTPUT
 from spotlight.cli.flags import table_command
 from spotlight.io import cells, check_destination, check_layers_destination
 from spotlight.io.formats import LAYERS
+from spotlight.options import Option
 from spotlight.sweep.axes import AXES, LONGEST_SIDE, axis_values, checked_axes
-from spotlight.text.options import GROUPS, OPTIONS, Option, Values, check_lit, check_not_input, input_files, keywords
+from spotlight.text.options import GROUPS, OPTIONS, Values, check_lit, check_not_input, input_files, keywords
 
 _IMAGE = click.Argument(["image"], type=as_path)
 
@@ -64,9 +66,7 @@ def relight(values: Values, image: Path) -> None:
             check_not_input(path, inputs)
             if path.resolve() == output.resolve():
                 raise InputError(f"The layers would overwrite {output}. Give -o and --layers different places.")
-    from spotlight import pipeline
-
-    result = pipeline.relight(image, **options)
+    result = spotlight.relight(image, **options)
     if result.confidence is not None:
         light = result.lights[0]
         found = f"{light.azimuth:.0f},{light.elevation:.0f}"

@@ -10,12 +10,14 @@ from typing import Any
 
 import click
 
+import spotlight
 from shadows.errors import InputError
 from shadows.files import as_path, existing_file
 from spotlight.cli.flags import table_command
 from spotlight.io import cells, check_destination, check_writable
 from spotlight.io.tables import write_csv
-from spotlight.text.options import GROUPS, OPTIONS, Option, Values, check_method, check_not_input, flag_name, keywords
+from spotlight.options import Option
+from spotlight.text.options import GROUPS, OPTIONS, Values, check_not_input, flag_name, keywords
 
 _TRACK = "What the method is given: given (the default), mesh, cutout, photo, auto or real."
 _SCORING = {
@@ -40,7 +42,7 @@ def evaluate(values: Values, cases: str) -> None:
     from spotlight.evaluation.lpips import Lpips
     from spotlight.evaluation.sets import read_set
 
-    check_method(options)
+    spotlight.check_options(**options)
     found = read_set(cases, values.get("track", "given"), values.get("every", 1))
     lpips = Lpips(values["lpips"]) if "lpips" in values else None
     pictures = values.get("pictures")

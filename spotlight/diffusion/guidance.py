@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from spotlight.imaging.resizing import resized_planes
+
 COVERED = 0.05  # a latent cell belongs to the shadow, or to the object, above this
 
 
@@ -20,17 +22,11 @@ class Guidance:
     gamma: float
 
 
-def shrink(maps: Tensor, size: tuple[int, int], antialias: bool = False) -> Tensor:
-    """Resize (..., H, W) bilinearly to (..., h, w)."""
-    planes = maps.reshape(-1, 1, *maps.shape[-2:])
-    return functional.interpolate(planes, size, mode="bilinear", antialias=antialias).view(*maps.shape[:-2], *size)
-
-
 def latent_shadow_mask(shadow: Tensor, alpha: Tensor, size: tuple[int, int]) -> Tensor:
     """Blend weights (..., 1, h, w): 1 in the shadow (..., 1, H, W), 2 on its edge, 0 on the object (1, H, W)."""
-    shadowed = shrink(shadow, size) > COVERED
+    shadowed = resized_planes(shadow, size) > COVERED
     dilated, eroded = _dilate_by_cross(shadowed), ~_dilate_by_cross(~shadowed)
-    return (2 * dilated.float() - eroded.float()) * (shrink(alpha, size) <= COVERED)
+    return (2 * dilated.float() - eroded.float()) * (resized_planes(alpha, size) <= COVERED)
 
 
 def _dilate_by_cross(mask: Tensor) -> Tensor:

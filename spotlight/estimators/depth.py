@@ -10,8 +10,9 @@ from spotlight.estimators import zoedepth
 from spotlight.imaging.resizing import resized
 from spotlight.networks.hub import pretrained, processor_of
 from spotlight.networks.precision import make_quick
+from spotlight.options import BackgroundOptions, table
 
-DEFAULT_MODEL = "Intel/zoedepth-nyu-kitti"
+DEFAULT_MODEL: str = table(BackgroundOptions)["depth_model"].default
 _ALTERNATIVE = "Pass flat_ground=True (--flat-ground) to work with no download, or give depth=."
 _METRIC_MODELS = ("zoedepth", "glpn")
 _FAR_TO_NEAR = 8  # a relative model gives disparity up to a shift; this ratio of depths stands in for it

@@ -10,7 +10,7 @@ import torch
 from shadows.errors import InputError
 from spotlight.imaging.color import to_linear, to_srgb
 from spotlight.networks.hub import loading
-from spotlight.settings import DEFAULT_SEED
+from spotlight.options import DEFAULT_SEED
 
 MARIGOLD_NORMALS = "prs-eth/marigold-normals-v1-1"
 MARIGOLD_ALBEDO = "prs-eth/marigold-iid-appearance-v1-1"

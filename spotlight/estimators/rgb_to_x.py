@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 
 from shadows.errors import InputError
-from spotlight.backbones.rgbx import EXPOSURE, announce_rgbx_licence, check_exposure
-from spotlight.diffusion.guidance import shrink
 from spotlight.diffusion.pretrained.checkpoints import Source
 from spotlight.diffusion.pretrained.memory import in_batches
 from spotlight.diffusion.pretrained.model import LatentModel, Runtime
+from spotlight.diffusion.pretrained.rgbx_terms import EXPOSURE, announce_rgbx_licence, check_exposure
 from spotlight.diffusion.sampler import draw_noise, seeded
-from spotlight.settings import DEFAULT_SEED
+from spotlight.imaging.resizing import resized_planes
+from spotlight.options import DEFAULT_SEED
 
 PUBLISHED = "zheng95z/rgb-to-x"
 PROMPTS = {
@@ -59,12 +59,12 @@ class RgbToX:
                 f"RGB->X cannot read this image of shape {tuple(image.shape)}. Pass finite (3, H, W) values."
             )
         size = image.shape[1], image.shape[2]
-        photo = shrink((self.exposure * image.float()).clamp(0, 1), self._working_size(*size), antialias=True)
+        photo = resized_planes((self.exposure * image.float()).clamp(0, 1), self._working_size(*size), antialias=True)
         names = [name for name in PROMPTS if name in maps]
         if not names:
             return {}
         pictures = in_batches(lambda batch: self._draw(batch, names, steps, seed), photo[None], 1).to(image.device)
-        return {name: _as_map(name, x) for name, x in zip(names, shrink(pictures, size), strict=True)}
+        return {name: _as_map(name, x) for name, x in zip(names, resized_planes(pictures, size), strict=True)}
 
     def _working_size(self, height: int, width: int) -> tuple[int, int]:
         longest, cell = max(height, width, LONGEST_SIDE), self.model.cell

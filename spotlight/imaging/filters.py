@@ -6,7 +6,6 @@ from functools import lru_cache
 import cv2
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 SMALL = 128  # a side up to which two matrix products are the quickest filter
@@ -42,15 +41,6 @@ def apply_fit(fit: Tensor, guides: Tensor | Sequence[Tensor]) -> Tensor:
     for slope, guide in zip(fit, guides, strict=False):
         values.addcmul_(slope, guide)
     return values
-
-
-def resize(planes: Tensor, height: int, width: int) -> Tensor:
-    """Bilinear resize of (..., h, w), antialiased when shrinking."""
-    if planes.shape[-2:] == (height, width):
-        return planes
-    flat = planes.reshape(1, -1, *planes.shape[-2:])
-    resized = F.interpolate(flat, (height, width), mode="bilinear", antialias=width < planes.shape[-1])
-    return resized.view(*planes.shape[:-2], height, width)
 
 
 def _window_sum(planes: Tensor, radius: int) -> Tensor:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from spotlight.imaging.boxes import Box
+from spotlight.imaging.resizing import resized
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Window:
         """The mean of a float32 HW or HWC picture over each cell; its border repeats."""
         x, y = (self.positions(4) - 0.5).astype(np.float32)
         fine = cv2.remap(image, *np.meshgrid(x, y), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.resize(fine, (self.cells, self.cells), interpolation=cv2.INTER_AREA)
+        return resized(fine, self.cells, self.cells)
 
     def _to_picture(self, u: np.ndarray) -> np.ndarray:
         low, high = np.reshape(self.extent, (2, 2, 1))

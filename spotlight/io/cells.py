@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -16,6 +17,11 @@ def text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("Write one value, not a list.")
     return value
+
+
+def word(value: Any) -> str:
+    """One of an option's fixed choices, as against free text that may name a file or a model."""
+    return text(value).strip().casefold()
 
 
 def number(value: Any) -> float:
@@ -52,3 +58,27 @@ def flag(value: Any) -> bool:
     if text(value).casefold() not in _FLAGS:
         raise ValueError("Write true or false.")
     return _FLAGS[value.casefold()]
+
+
+def matrix(value: Any) -> tuple[float, ...]:
+    rows = value if isinstance(value, list) else [value]
+    return tuple(each for row in rows for each in numbers(row))
+
+
+def color(value: Any) -> str | tuple[float, ...]:
+    return value if isinstance(value, str) and (value[:1].isalpha() or value[:1] == "#") else numbers(value)
+
+
+def pairs(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        value = dict(part.partition("=")[::2] for part in text(value).split(","))
+    if not all(value.values()):
+        raise ValueError("Write NAME=VALUE, with commas between several.")
+    return {name.strip().replace("-", "_"): _typed(each) for name, each in value.items()}
+
+
+def _typed(value: Any) -> Any:
+    for convert in (integer, number, flag):
+        with suppress(ValueError):
+            return convert(value)
+    return text(value)

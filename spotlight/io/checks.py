@@ -1,12 +1,21 @@
-"""Numbers from the caller, checked."""
+"""Values from the caller, checked."""
 
 import operator
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from shadows.errors import InputError
+
+Check = Callable[[str, Any], Any]  # from an option's name and value to the value in its plain form
+_FRACTIONS = "fractions of the picture's width and height, from the top left"
+
+
+def unchecked(name: str, value: Any) -> Any:
+    """For a value that can be checked only by reading or loading it."""
+    return value
 
 
 def checked_numbers(name: str, values: Any, count: int, low: float, high: float, unit: str = "") -> tuple[float, ...]:
@@ -30,3 +39,34 @@ def checked_integer(name: str, value: Any, low: int, high: int) -> int:
     if not isinstance(value, int | np.integer) or not low <= value <= high:
         raise InputError(f"{name} is {value!r}. Give a whole number from {low} to {high}.")
     return operator.index(value)
+
+
+def checked_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, int | np.bool_) or value not in (0, 1):
+        raise InputError(f"{name} is {value!r}. Use True or False.")
+    return bool(value)
+
+
+def checked_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        *others, last = map(repr, choices)
+        raise InputError(f"{name} is {value!r}. Use {', '.join(others)} or {last}.")
+    return value
+
+
+def checked_place(name: str, value: Any) -> tuple[float, ...]:
+    return checked_numbers(name, value, 2, 0, 1, _FRACTIONS)
+
+
+def checked_box(name: str, value: Any) -> tuple[float, ...]:
+    left, top, right, bottom = corners = checked_numbers(name, value, 4, 0, 1, _FRACTIONS)
+    if left >= right or top >= bottom:
+        raise InputError(f"{name} is {corners}, which is empty. Give left, top, right, bottom.")
+    return corners
+
+
+def checked_pose(name: str, value: Any) -> np.ndarray:
+    matrix = np.reshape(checked_numbers(name, value, 16, -np.inf, np.inf, "a 4×4 matrix"), (4, 4))
+    if not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-5) or np.linalg.matrix_rank(matrix[:3, :3]) < 3:
+        raise InputError(f"{name} must be an invertible 4×4 matrix whose last row is 0, 0, 0, 1. Is it transposed?")
+    return matrix

@@ -13,13 +13,11 @@ import numpy as np
 from torch import Tensor
 
 from shadows.errors import InputError
-from shadows.files import PathLike
 from shadows.light import Light
 from spotlight.lighting.drawn import as_guide, fit_drawing
 from spotlight.lighting.panorama import panorama_lights, read_panorama
+from spotlight.options import LightDir
 from spotlight.scene import Scene
-
-LightDir = Light | Sequence[Light] | Sequence[float] | np.ndarray | PathLike
 
 FORMS = "(azimuth, elevation) in degrees, a vector (x, y, z), Lights, 'match' or an HDR panorama"
 
@@ -42,8 +40,6 @@ class LightRequest:
     @classmethod
     def of(cls, light_dir: LightDir | None, drawn: bool = False, **look: Any) -> LightRequest:
         """`drawn` says that a drawn shadow comes with it."""
-        look = {name: value for name, value in look.items() if value is not None}
-        Light(0, 0, **look)
         if light_dir is None and not drawn:
             raise InputError(f"light_dir is missing. Give {FORMS}; or draw the shadow and pass shadow=.")
         matching = isinstance(light_dir, str) and light_dir == "match"

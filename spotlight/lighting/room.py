@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy import ndimage
 
@@ -15,7 +14,7 @@ from shadows.vectors import unit
 from spotlight.imaging.boxes import fitted
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import distance_from
-from spotlight.imaging.resizing import resized
+from spotlight.imaging.resizing import resampled, resized
 from spotlight.lighting.things import standing_out, with_feet
 from spotlight.scene import Scene
 
@@ -43,7 +42,7 @@ class Room:
         size = fitted(layout.camera.width, layout.camera.height, PIXELS)
         camera = layout.camera.resized(*size)
         # A mean across an edge would lie in mid-air.
-        depth = cv2.resize(layout.depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        depth = resampled(layout.depth, *size)
         normals, ground = unit(resized(layout.normals, *size)), resized(layout.on_ground, *size) > 0.5
         points, near = camera.unproject(depth), depth < FARTHEST * np.linalg.norm(scene.subject.caster.center)
         tolerance = 0.01 if layout.measured else 0.04

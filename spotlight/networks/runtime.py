@@ -1,8 +1,11 @@
-"""Where and in what precision our networks run."""
+"""Where, in what precision and on what weights our networks run."""
+
+from pathlib import Path
 
 import torch
 
 from shadows.errors import InputError
+from spotlight.networks import weights
 
 
 def choose_device(device: str | torch.device | None) -> torch.device:
@@ -16,6 +19,11 @@ def choose_device(device: str | torch.device | None) -> torch.device:
     if chosen.type != "cpu" and not (chosen.type == "cuda" and (chosen.index or 0) < torch.cuda.device_count()):
         raise InputError(f"The device {chosen} is not available here; use device='cpu'.")
     return chosen
+
+
+def weight_files() -> list[Path]:
+    """The weights of our own networks. With the package's version, they decide every picture."""
+    return sorted(weights.FOLDER.glob("*.safetensors"))
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

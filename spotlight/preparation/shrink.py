@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from shadows.errors import InputError
 from spotlight.imaging.boxes import Box, fitted, size_of
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
@@ -16,15 +17,22 @@ from spotlight.io.bands import pointwise
 from spotlight.scene import Scene
 
 Maps = TypeVar("Maps")
+Whole = TypeVar("Whole", Scene, Picture)
 LEAST_SURFACE = 96  # pixels along the longer side; with fewer, a thin object could vanish between samples
 
 
-def shrunk_picture(picture: Picture, pixels: float) -> Picture:
-    return picture.at_size(*fitted(picture.width, picture.height, pixels))
+def shrunk(whole: Whole, pixels: float) -> Whole:
+    """A `Scene` or a `Picture` with about so many pixels, or itself if it has no more than that."""
+    if not isinstance(pixels, int | float | np.number) or not pixels >= 1:
+        raise InputError(f"pixels is {pixels!r}. Give a number from 1 up, such as 640 * 480.")
+    if isinstance(whole, Picture):
+        return whole.at_size(*fitted(whole.width, whole.height, pixels))
+    if not isinstance(whole, Scene):
+        raise InputError(f"A {type(whole).__name__} cannot be shrunk. Pass what prepare() or read_picture() returns.")
+    return _on_background(whole, shrunk(whole.background, pixels))
 
 
-def shrunk(scene: Scene, pixels: float) -> Scene:
-    background = shrunk_picture(scene.background, pixels)
+def _on_background(scene: Scene, background: Picture) -> Scene:
     if background is scene.background:
         return scene
     size = np.array([background.width, background.height])

@@ -8,11 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from spotlight.pipeline import relight
-from spotlight.preparation.prepare import prepare
-from spotlight.preparation.shrink import shrunk
-from spotlight.result import Result
-from spotlight.scene import Scene
+from spotlight import Result, Scene, prepare, relight, shrunk
 from spotlight.studio.shot import Shot
 from spotlight.studio.uploads import Uploads
 from spotlight.text.options import keywords, split_keywords
@@ -36,7 +32,7 @@ class Renderer:
             if self._recipe != (image, once):
                 scene = prepare(image, device=self.device, **once)
                 self._recipe, self._scenes = (image, once), {q: shrunk(scene, pixels) for q, pixels in PIXELS.items()}
-            result = relight(self._scenes[quality], steps=1 if quality == "preview" else None, **each)
+            result = relight(self._scenes[quality], **each | ({"steps": 1} if quality == "preview" else {}))
             return result, _placement(self._scenes["full"]) | {
                 "lights": [asdict(light) for light in result.lights],
                 "beta": result.beta,

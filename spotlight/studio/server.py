@@ -18,10 +18,8 @@ from fastapi.staticfiles import StaticFiles
 from shadows.errors import InputError
 from shadows.files import one_line
 from shadows.light import Light
-from spotlight import sample
+from spotlight import choose_device, sample, shrunk
 from spotlight.io import encode_picture, read_picture
-from spotlight.networks.runtime import choose_device
-from spotlight.preparation.shrink import shrunk_picture
 from spotlight.studio.renderer import PIXELS, Renderer
 from spotlight.studio.shot import MOST_LIGHTS, Shot
 from spotlight.studio.uploads import Uploads
@@ -96,7 +94,7 @@ def make_app(folder: Path, flat_ground: bool = False, device: str | None = None)
 
     @app.get("/api/uploads/{key}")
     def original(key: str) -> Response:
-        data, kind = for_browser(shrunk_picture(read_picture(uploads[key].path), PIXELS["screen"]))
+        data, kind = for_browser(shrunk(read_picture(uploads[key].path), PIXELS["screen"]))
         return Response(data, media_type=kind)
 
     @app.post("/api/sample")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spotlight.imaging.color import to_srgb
+from shadows.srgb import to_srgb
+from spotlight import Result
 from spotlight.io import Picture, encode_picture, read_picture
-from spotlight.result import Result
 from spotlight.sheets.grids import as_jpeg, small_copy
 
 

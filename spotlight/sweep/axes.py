@@ -10,7 +10,7 @@ from shadows.errors import InputError
 from shadows.light import Light
 from spotlight.io import cells
 from spotlight.io.checks import checked_number
-from spotlight.settings import Settings
+from spotlight.options import checked
 from spotlight.text.options import OPTIONS
 
 AXES = {
@@ -58,8 +58,8 @@ def checked_axes(given: Mapping[str, Any]) -> tuple[dict[str, tuple[float, ...]]
 
 def _checked(name: str, value: Any) -> float:
     number = checked_number(name, value, -math.inf, math.inf)
-    if name in LIGHT_AXES:
+    if name in DIRECTION:
         Light(**{"azimuth": 0, "elevation": 0, name: number})  # type: ignore[arg-type]
     else:
-        Settings(0, 1, 1).updated(**{name: number})
+        checked({name: number})
     return number

@@ -12,19 +12,15 @@ from tqdm import tqdm
 
 from shadows.errors import InputError
 from shadows.light import Light
+from spotlight import Result, Scene, as_lights, check_options, prepare, relight, relight_frames, shrunk
 from spotlight.io import Source
 from spotlight.io.checks import checked_integer
-from spotlight.lighting.request import LightDir, as_lights
-from spotlight.pipeline import relight, relight_frames
-from spotlight.preparation.prepare import prepare
-from spotlight.preparation.shrink import shrunk
-from spotlight.result import Result
-from spotlight.scene import Scene
+from spotlight.options import LightDir
 from spotlight.sheets.grids import small_copy
 from spotlight.sweep.axes import DIRECTION, LIGHT_AXES, LONGEST_SIDE, checked_axes
 from spotlight.sweep.formats import Sweep
 from spotlight.text.lights import LOOK
-from spotlight.text.options import Values, check_method, split_keywords
+from spotlight.text.options import Values, split_keywords
 
 Axis = float | Iterable[float] | None
 USUAL_LIGHT = Light(45, 35)
@@ -57,7 +53,7 @@ def sweep(
         raise InputError("A drawn shadow, 'match' or a panorama fixes the direction. Sweep another setting.")
     lights = [] if implied else as_lights(USUAL_LIGHT if light_dir is None else light_dir)
     once, each = split_keywords({name: value for name, value in options.items() if value is not None})
-    check_method(once | each)
+    check_options(**options)
     if isinstance(image, Scene) and once:
         raise InputError(f"This scene is already prepared. Pass {', '.join(once)} to prepare().")
     scene = image if isinstance(image, Scene) else prepare(image, **once)

@@ -10,23 +10,23 @@ sky.exr           a panorama
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from shadows.errors import InputError
 from shadows.light import Light
 from spotlight.io import PICTURE_SUFFIXES, cells
+from spotlight.options import LookOptions, table
 
-# What lights one picture. Each light keeps the fields that were written, so that shared options fill only the rest.
-Lighting = tuple[dict[str, Any], ...] | Path | str
+# What lights one picture, as written. Each light keeps only its own fields, so that shared options fill the rest.
+WrittenLights = tuple[dict[str, Any], ...] | Path | str
 
-LOOK: dict[str, Callable[[Any], Any]] = {"softness": cells.number, "strength": cells.number, "color": cells.numbers}
+LOOK = {name: option.convert for name, option in table(LookOptions).items()}
 _FIELDS = {"azimuth": cells.number, "elevation": cells.number, **LOOK}
 _JOIN = re.compile(r"(?<=[\d%°)\]])\s*\+\s*(?=[^:]*[\d°][\s,;]+[-+−.\d])")  # a plus that a whole direction follows
 
 
-def lightings(value: Any) -> tuple[Lighting, ...]:
+def lightings(value: Any) -> tuple[WrittenLights, ...]:
     """A converter like those of `cells`. A YAML list is one direction if it holds bare numbers, else several."""
     if isinstance(value, list) and not all(isinstance(item, str) and _is_bare_number(item) for item in value):
         return tuple(lighting for item in value for lighting in lightings(item))
@@ -41,7 +41,7 @@ def lightings(value: Any) -> tuple[Lighting, ...]:
     return (tuple(_written(part) for part in _JOIN.split(value)),)
 
 
-def as_keywords(several: tuple[Lighting, ...], look: dict[str, Any]) -> dict[str, Any]:
+def as_keywords(several: tuple[WrittenLights, ...], look: dict[str, Any]) -> dict[str, Any]:
     """The keywords of `relight` that shine all of these at once, with `look` wherever a light has none of its own."""
     if len(several) == 1 and not isinstance(several[0], tuple):
         return {"light_dir": several[0], **look}

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from spotlight import InputError, Light, prepare, relight
+from spotlight import InputError, Light, check_options, prepare, relight, relight_frames
 from spotlight.text.lights import lightings, spelled
 from spotlight.text.options import CONVERTERS, GROUPS, OPTIONS, keywords, load_config, preset_names, split_keywords
 
@@ -80,3 +80,28 @@ def test_every_preset_loads_by_its_name():
     assert preset_names()
     for name in preset_names():
         assert keywords(load_config(name, CONVERTERS))
+
+
+def test_help_lists_each_option_with_its_default():
+    parameters = inspect.signature(prepare).parameters
+    assert (parameters["up"].default, parameters["pad"].default, parameters["mask"].default) == ("y", 0, None)
+    assert parameters["size"].annotation == "float | None"
+    assert f"gamma: {OPTIONS['gamma'].help}" in relight.__doc__
+
+
+def test_an_unknown_keyword_is_named_with_the_nearest_known_one():
+    with pytest.raises(TypeError, match=r"relight\(\) got .* 'sofness'. Did you mean 'softness'"):
+        relight("absent.png", (0, 30), sofness=3)
+    with pytest.raises(TypeError, match="'beta'"):
+        prepare("absent.png", beta=0.1)
+    with pytest.raises(TypeError, match="'mask'"):
+        relight_frames(None, [], mask="mask.png")
+
+
+@pytest.mark.parametrize("wrong", [{"size": 9}, {"negative": "both"}, {"box": (1, 0, 0, 1)}, {"softness": -1}])
+def test_python_and_text_refuse_a_value_in_the_same_words(wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))) as in_python:
+        check_options(**wrong)
+    with pytest.raises(InputError) as in_text:
+        keywords(wrong)
+    assert str(in_python.value) == str(in_text.value)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from spotlight import relight
-from spotlight.preparation.shrink import shrunk, shrunk_picture
+from spotlight.preparation.shrink import shrunk
 from spotlight.sample import sample_scene
 from spotlight.studio import server, uploads
 
@@ -70,5 +70,5 @@ def test_a_busy_port_is_named(spotlight):
 def test_the_preview_looks_like_the_full_picture():
     scene, pixels = sample_scene(320), 160 * 120
     preview = relight(shrunk(scene, pixels), (60, 30), steps=1).image
-    same, other = (shrunk_picture(relight(scene, (az, 30)).picture, pixels).srgb() for az in (60, -60))
+    same, other = (shrunk(relight(scene, (az, 30)).picture, pixels).srgb() for az in (60, -60))
     assert np.abs(preview - same).mean() < 0.25 * np.abs(preview - other).mean()

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from spotlight.backbones.large.regions import feather, grow
+from spotlight.imaging.color import DISPLAY_GAMMA, VIDEO_LUMA
 
-DISPLAY_GAMMA = 2.2  # the large backbones were trained on a pure power, not on the sRGB curve
-LUMA = (0.299, 0.587, 0.114)
 EPSILON = 1e-6
 FAINTEST_SHADOW = 0.01
 SHADOW_MARGIN = 16  # pixels: two latent cells, as the network draws the shadow's edge where it sees fit
@@ -31,7 +30,7 @@ def to_display(linear: Tensor) -> Tensor:
     return linear.clamp(0, 1) ** (1 / DISPLAY_GAMMA)
 
 
-def to_linear(display: Tensor) -> Tensor:
+def from_display(display: Tensor) -> Tensor:
     return display**DISPLAY_GAMMA
 
 
@@ -49,7 +48,7 @@ def colour_balance(unshadowed: Tensor, background: Tensor, weight: Tensor | floa
 
 def separate(shadowed: Tensor, unshadowed: Tensor, gains: Tensor, matte: Tensor, region: Tensor) -> Rendering:
     """Keep the object of the gamma-encoded `shadowed`, and in `region` how much darker than `unshadowed` it is."""
-    luma = shadowed.new_tensor(LUMA).view(3, 1, 1)
+    luma = shadowed.new_tensor(VIDEO_LUMA).view(3, 1, 1)
     dark, bright = ((luma * x).sum(1, keepdim=True) + EPSILON for x in (shadowed, unshadowed))
     ratio = 1 - region * (1 - dark / bright).clamp(min=0)
-    return Rendering(to_linear(gains * shadowed), to_linear(ratio.clamp(min=0)), matte)
+    return Rendering(from_display(gains * shadowed), from_display(ratio.clamp(min=0)), matte)

@@ -15,6 +15,7 @@ from spotlight.backbones.zerocomp import ZeroComp
 from spotlight.backbones.zerocomp_variants import render_full_scene, render_plain, render_sdedit
 from spotlight.lighting.full_scene import ring_of
 from spotlight.lighting.guide import Guide, Relit
+from spotlight.options import SamplerOptions, only
 from spotlight.scene import Scene
 from spotlight.settings import Settings
 
@@ -29,7 +30,7 @@ class Large(Generic[Renderer]):
     @property
     def defaults(self) -> Settings:
         own = self.renderer.defaults
-        return Settings(own.beta, own.gamma, own.steps, own.seed)
+        return Settings(**only(SamplerOptions, vars(own)))
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
         crop = Crop.around_object(scene)

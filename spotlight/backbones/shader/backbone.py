@@ -13,7 +13,7 @@ from shadows.shadow_map import ShadowMaps, cone_directions, disc_points
 from shadows.triangles import Triangles
 from spotlight.backbones.shader.lambert import lambert
 from spotlight.backbones.shader.sketch import Sketch, sampled
-from spotlight.imaging.filters import resize
+from spotlight.imaging.resizing import resized_planes
 from spotlight.lighting.guide import Guide, Relit
 from spotlight.networks.runtime import fast_precision
 from spotlight.networks.shader import ShaderNet, light_planes
@@ -46,7 +46,7 @@ class Shader:
         light, stage = guide.light, guide.scene.stage
         direct = maps.on_surface(sketch.points, sketch.normals, sketch.face_normals)
         shading = sketch.as_picture(lambert(direct, sketch.normals, stage.floor_albedo, light))
-        shadow = sketch.receiver.shadow(maps) if guide.drawn is None else resize(guide.drawn, *sketch.reach.shape)
+        shadow = sketch.receiver.shadow(maps) if guide.drawn is None else _like(guide.drawn, sketch.reach)
         shadow = shadow * sketch.reach
         ratio = shadow_ratio(shadow, sketch.receiver.normals, stage.floor_albedo, light)[None]
         if self.correction:
@@ -61,7 +61,7 @@ class Shader:
         shading = (shading + sketch.as_picture(key * (color * (1 - sketch.metallic) - 1))).clamp_min(0)
         highlights = sketch.as_picture(_reflections(sketch, guide, key * color))
         irradiance = stage.irradiance.view(3, 1, 1)
-        change = resize(ratio.clamp_min(0) - 1, *stage.reach.shape)
+        change = _like(ratio.clamp_min(0) - 1, stage.reach)
         return Relit(shading * irradiance, highlights * irradiance, (1 + change).expand(3, -1, -1))
 
 
@@ -103,3 +103,7 @@ def _reflections(sketch: Sketch, guide: Guide, key: Tensor) -> Tensor:
         return key * lobe.clamp_max(6) * DIELECTRIC * subject.gloss
     head_on = DIELECTRIC + sketch.metallic * (sketch.albedo.T - DIELECTRIC)
     return key * lobe * (head_on + (1 - head_on) * fresnel) + DIELECTRIC * (1 - guide.light.strength)
+
+
+def _like(planes: Tensor, other: Tensor) -> Tensor:
+    return resized_planes(planes, other.shape, antialias=other.shape[1] < planes.shape[-1])

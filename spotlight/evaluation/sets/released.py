@@ -21,6 +21,7 @@ from spotlight.estimators.ground import layout_from_depth
 from spotlight.evaluation.case import Case, Task
 from spotlight.evaluation.sets.folders import read_display
 from spotlight.imaging.boxes import grown, slices
+from spotlight.imaging.color import DISPLAY_GAMMA
 from spotlight.imaging.planes import bounding_box, distance_from
 from spotlight.io import Picture, read_depth, read_normals, read_picture
 from spotlight.networks.runtime import choose_device
@@ -45,7 +46,7 @@ def case(root: Path, bundle: Path) -> Case:
 
 def _display(linear: np.ndarray) -> np.ndarray:
     """The authors' pictures use a pure power, not the sRGB curve."""
-    return linear.clip(0, 1) ** (1 / 2.2)
+    return linear.clip(0, 1) ** (1 / DISPLAY_GAMMA)
 
 
 def _read_bundle(path: Path) -> Layers:
