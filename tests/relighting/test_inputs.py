@@ -92,8 +92,9 @@ def test_bad_input_gets_one_line_before_any_model_loads(image, options, words, m
 
 
 def test_a_missing_depth_model_names_the_way_out(tmp_path):
+    cluttered = np.random.default_rng(0).random((6, 8, 3)).repeat(10, 0).repeat(10, 1)  # a plain one needs no model
     with pytest.raises(InputError, match="flat_ground=True"):
-        prepare(PHOTO, insert=sphere(), depth_model=str(tmp_path))
+        prepare(cluttered, insert=sphere(), depth_model=str(tmp_path))
 
 
 def test_threads_share_a_scene_and_nothing_global_changes():
