@@ -1,11 +1,12 @@
 """Soft edges for a mask, and the object's and the backdrop's own colours along them."""
 
+import cv2
 import numpy as np
 
 from spotlight.imaging.boxes import fitted, grown, size_of, slices
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.filling import filled
-from spotlight.imaging.planes import along_edges, blurred, bounding_box, distance_from
+from spotlight.imaging.planes import along_edges, blurred, bounding_box, distance_from, widened
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.io.bands import pointwise
@@ -73,8 +74,21 @@ def is_loose(picture: Picture, mask: np.ndarray) -> bool:
 
 def own_colors(linear: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """The object's colours with the backdrop's taken out of its soft edge. Colour under alpha 0 is never read."""
-    pure = filled(linear, _pure(alpha))
-    return pointwise(lambda seen, inner, share: inner + share**2 * (seen - inner), linear, pure, alpha[..., None])
+    glass = _see_through(alpha)
+    pure, own = filled(linear, np.maximum(_pure(alpha), glass)), np.maximum(alpha, glass)
+    return pointwise(lambda seen, inner, share: inner + share**2 * (seen - inner), linear, pure, own[..., None])
+
+
+def _see_through(alpha: np.ndarray) -> np.ndarray:
+    """Where alpha is low because the material is clear: it holds its level there, and across an edge it falls."""
+    partial, reach = (alpha > 0.04) & (alpha < 0.9), max(max(alpha.shape) // 300, 2)
+    if widened(~partial, reach).all():
+        return np.zeros(alpha.shape, bool)
+    window = np.ones((2 * reach + 1,) * 2, np.uint8)
+    level = partial & (cv2.erode(alpha, window) > 0.85 * cv2.dilate(alpha, window))
+    if level.sum() < 0.02 * alpha.sum():  # a few such spots lie along any rough edge
+        return np.zeros(alpha.shape, bool)
+    return widened(level, 4 * reach) & ~widened(alpha <= 0.04, 1)
 
 
 def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -57,6 +57,11 @@ def distance_from(marked: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform((~marked).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
 
 
+def widened(marked: np.ndarray, pixels: int) -> np.ndarray:
+    """Grown by so many pixels on every side."""
+    return cv2.dilate(marked.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(bool)
+
+
 def nearest_marked(marked: np.ndarray) -> np.ndarray:
     """For each pixel, the nearest marked one, as an index into `values[marked]`."""
     unmarked = (~marked).astype(np.uint8)

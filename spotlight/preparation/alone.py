@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from shadows.camera import Camera
+from shadows.errors import InputError
 from spotlight.estimators.ground import flat_layout, looking_down
 from spotlight.estimators.shape import estimate_shape
 from spotlight.imaging.boxes import fitted
@@ -20,6 +21,8 @@ STUDIO_LOOK_DOWN = 17.0  # degrees at its foot, at least: any flatter and its sh
 
 
 def on_its_own(survey: Survey, known: KnownMaps, pad: float, backdrop: str | Numbers | None) -> Scene:
+    if survey.depth is not None:
+        raise InputError("depth describes a background, and a cutout alone has none. Give its shape as normals=.")
     background, margin = canvas(survey.picture, pad, backdrop)
     cutout = Cutout.of(survey.picture, known.pixel_height).shifted(margin)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)

@@ -11,6 +11,7 @@ from shadows.camera import Camera
 from shadows.errors import InputError
 from spotlight.estimators.ground import Fractions
 from spotlight.estimators.matting import own_colors, separated
+from spotlight.estimators.transparency import FAINTEST, without_shadow, without_specks
 from spotlight.imaging.boxes import Box, grown, size_of, slices
 from spotlight.imaging.color import to_linear
 from spotlight.imaging.filling import filled
@@ -20,8 +21,6 @@ from spotlight.io import MAX_PIXELS, Picture
 from spotlight.io.checks import checked_numbers
 from spotlight.preparation.model import usual_size
 from spotlight.preparation.options import Numbers
-
-FAINTEST = 0.02  # background removers leave a haze of alpha far from the object
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +34,14 @@ class Cutout:
     def of(cls, picture: Picture, pixel_height: np.ndarray | None) -> Cutout:
         if picture.alpha is None or picture.alpha.max() <= FAINTEST:
             raise InputError("The cutout is wholly transparent: it holds no object. Check its alpha channel.")
-        box = _box_of(picture.alpha)
-        alpha = picture.alpha[slices(box)]
+        held = _box_of(picture.alpha)
+        linear, alpha = without_shadow(picture.linear(held), picture.alpha[slices(held)])
+        alpha = without_specks(alpha)
+        own = _box_of(alpha)
+        box = (held[0] + own[0], held[1] + own[1], held[0] + own[2], held[1] + own[3])
+        linear, alpha = np.ascontiguousarray(linear[slices(own)]), alpha[slices(own)].copy()
         heights = None if pixel_height is None else pixel_height[slices(box)]
-        return cls(box, own_colors(picture.linear(box), alpha), alpha.copy(), heights)
+        return cls(box, own_colors(linear, alpha), alpha, heights)
 
     @classmethod
     def lifted(cls, photo: Picture, mask: np.ndarray, pixel_height: np.ndarray | None) -> tuple[Cutout, Picture]:
