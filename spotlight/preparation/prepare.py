@@ -16,6 +16,7 @@ from shadows.errors import InputError
 from shadows.files import MODEL_SUFFIXES
 from shadows.mesh import Mesh
 from spotlight.estimators.intrinsics import intrinsics_estimator
+from spotlight.estimators.transparency import is_cutout
 from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
 from spotlight.io.reading import label_of
@@ -43,7 +44,7 @@ def prepare(image: Source, **options: Unpack[SceneOptions]) -> Scene:
     picture, insert, mask = read_picture(image), options["insert"], options["mask"]
     inserted = None if insert is None else _read_insert(insert, place.up)
     picked = any(options.get(name) is not None for name in _PICKS)
-    alone = inserted is None and picture.alpha is not None and not picked
+    alone = inserted is None and not picked and is_cutout(picture)
     _refuse_unused(options, inserted, alone)
 
     maps = options["depth"], options["normals"], options["albedo"]
