@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from spotlight.io.maps import check_aspect, read_depth, read_mask, read_normals
     from spotlight.io.picture import Picture
     from spotlight.io.raster import MAX_PIXELS
-    from spotlight.io.reading import Source, read_picture
+    from spotlight.io.reading import Source, is_source, read_picture
     from spotlight.io.writing import encode_picture, write_picture
 
 _MODULES = {
@@ -19,7 +19,7 @@ _MODULES = {
     "Picture": "picture",
     "write_layers": "layers",
     **dict.fromkeys(("check_aspect", "read_depth", "read_mask", "read_normals"), "maps"),
-    **dict.fromkeys(("Source", "read_picture"), "reading"),
+    **dict.fromkeys(("Source", "is_source", "read_picture"), "reading"),
     **dict.fromkeys(("encode_picture", "write_picture"), "writing"),
 }
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "check_layers_destination",
     "check_writable",
     "encode_picture",
+    "is_source",
     "read_depth",
     "read_mask",
     "read_normals",

@@ -1,65 +1,90 @@
-"""OpenEXR files."""
+"""OpenEXR files. OpenImageIO reads them and writes large ones, as OpenEXR's own binding holds every channel at once."""
 
 from __future__ import annotations
 
 import io
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import OpenEXR
 
 from shadows.errors import InputError
+from shadows.files import one_line
+from shadows.threads import runs
 from spotlight.io.bands import each_band
+from spotlight.io.exr_names import find_layer
+from spotlight.io.files import File
+from spotlight.io.metadata import Metadata
 from spotlight.io.raster import Raster, check_size
 from spotlight.io.spaces import as_type
 
+_ROWS_PER_BLOCK = 16  # of ZIP compression
+_BYTES_AT_ONCE = 1 << 25
+_CREDITS = {"Copyright": "owner", "Description": "comments"}
 
-def decode_exr(path: Path, layer: str | None = None) -> Raster:
-    """The first part's display window. `layer` is preferred, if the file has one of that name."""
-    with path.open("rb") as stream:
-        header = OpenEXR.File(stream, header_only=True).header()
-        for low, high in (header["dataWindow"], header["displayWindow"]):
-            check_size(int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1, path)
-        names = _chosen([channel.name for channel in header["channels"]], layer, path)
-        stream.seek(0)
-        file = OpenEXR.File(stream, separate_channels=True)
-    if not file.parts:  # OpenEXR drops a part that it cannot read, and raises nothing
-        raise ValueError("its pixels cannot be read")
-    channels = file.channels()
-    samples = np.dstack([channels[name].pixels for name in names])
-    samples = samples.astype(np.float32) if samples.dtype.kind != "f" else samples
-    if len(names) in (2, 4) and not samples[..., -1].any():
+
+def decode_exr(file: File, wanted: str) -> Raster:
+    """The display window of the layer for the argument `wanted`. No other channel is held in memory."""
+    with _opened(file) as reader:
+        specs: list[Any] = []
+        while reader.seek_subimage(len(specs), 0):
+            specs.append(reader.spec())
+        names = [(spec.get_string_attribute("name"), spec.channelnames) for spec in specs]
+        part, channels = find_layer(names, wanted, file)
+        spec = specs[part]
+        if spec.deep or "RY" in spec.channelnames:
+            raise InputError(f"{file} stores deep samples or chroma, which is not supported. Save it as an RGB EXR.")
+        check_size(spec.width, spec.height, file)
+        check_size(spec.full_width, spec.full_height, file)
+        samples = _read_channels(reader, part, spec, channels)
+    if len(channels) in (2, 4) and not samples[..., -1].any():
         samples = samples[..., :-1]  # some writers add an alpha channel and never fill it
-    samples = _in_display_window(samples, header["dataWindow"][0], *header["displayWindow"])
-    return Raster.split(samples, premultiplied=True, chromaticities=header.get("chromaticities"))
+    offset = np.array([spec.y - spec.full_y, spec.x - spec.full_x])
+    samples = _in_display_window(samples, offset, np.array([spec.full_height, spec.full_width]))
+
+    def attribute(name: str) -> Any:
+        return spec.getattribute(name) or specs[0].getattribute(name)
+
+    info = {"Copyright": attribute("Copyright"), "Description": attribute("ImageDescription")}
+    metadata = Metadata.of({}, {**info, "dpi": (attribute("XResolution"), attribute("YResolution"))})
+    return Raster.split(samples, premultiplied=True, chromaticities=attribute("chromaticities"), metadata=metadata)
 
 
-def _chosen(names: list[str], wanted: str | None, path: Path) -> list[str]:
-    layers: dict[str, dict[str, str]] = {}
-    for name in names:
-        layer, _, channel = name.rpartition(".")
-        layers.setdefault(layer.rpartition(".")[2].lower().rstrip("s"), {})[channel.upper()] = name
-    if "RY" in layers.get("", {}):
-        raise InputError(f"{path} stores luminance and chroma, which is not supported. Save it as an RGB EXR.")
-    if wanted == "depth" and "Z" in layers.get("", {}) and "Y" not in layers[""]:
-        return [layers[""]["Z"]]
-    # Blender calls the picture "Combined".
-    for layer in ((wanted or "").rstrip("s"), "", "combined", *(layers if len(layers) == 1 else ())):
-        channels = layers.get(layer, {})
-        alpha = [channels["A"]] if "A" in channels else []
-        for triple in ("RGB", "XYZ"):
-            if set(triple) <= set(channels):
-                return [channels[letter] for letter in triple] + alpha
-        if len(channels) - len(alpha) == 1:
-            return [name for letter, name in channels.items() if letter != "A"] + alpha
-        if list(channels) == ["A"]:
-            return alpha
-    raise InputError(f"{path} has no main picture among its channels ({', '.join(names[:8])}). Save one layer as RGB.")
+@contextmanager
+def _opened(file: File) -> Iterator[Any]:
+    import OpenImageIO
+
+    with tempfile.TemporaryDirectory() as folder:
+        # It opens only files on disk, and only by names that are valid Unicode.
+        if not (isinstance(file, Path) and str(file).isprintable()):
+            (copy := Path(folder, "copy.exr")).write_bytes(file.read_bytes())
+            file = copy
+        if not (reader := OpenImageIO.ImageInput.open(str(file))):
+            OpenImageIO.geterror()  # an error that nobody takes is printed at exit
+            raise ValueError("its header cannot be read")
+        with closing(reader):
+            yield reader
 
 
-def _in_display_window(samples: np.ndarray, origin: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+def _read_channels(reader: Any, part: int, spec: Any, channels: Sequence[int]) -> np.ndarray:
+    """HWC floats. Neighbouring channels of one type are read in one pass."""
+    pieces = []
+    for (_, kind), run in groupby(enumerate(channels), lambda at: (at[1] - at[0], str(spec.channelformat(at[1])))):
+        own = [channel for _, channel in run]
+        piece = reader.read_image(part, 0, own[0], own[-1] + 1, kind)
+        if piece is None:
+            reader.geterror()
+            raise ValueError("its pixels cannot be read")
+        pieces.append(piece if piece.dtype.kind == "f" else piece.astype(np.float32))
+    return pieces[0] if len(pieces) == 1 else np.dstack(pieces)
+
+
+def _in_display_window(samples: np.ndarray, offset: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Crops overscan, and pads with zeros where the file has no data."""
-    size, offset = (high - low + 1)[::-1], (origin - low)[::-1]
     if not offset.any() and tuple(size) == samples.shape[:2]:
         return samples
     framed = np.zeros((*size, samples.shape[2]), samples.dtype)
@@ -82,11 +107,45 @@ def exr_planes(values: np.ndarray, dtype: type) -> list[np.ndarray]:
     return list(planes)
 
 
-def encode_exr(channels: dict[str, np.ndarray], chromaticities: tuple[float, ...] | None = None) -> bytes:
+def exr_attributes(chromaticities: tuple[float, ...] | None, metadata: Metadata) -> dict[str, Any]:
+    """Under OpenEXR's standard names."""
+    credits = {_CREDITS[name]: text for name, text in metadata.credits.items() if name in _CREDITS}
+    known = {"chromaticities": chromaticities, "xDensity": metadata.dpi and metadata.dpi[0], **credits}
+    return {name: value for name, value in known.items() if value}
+
+
+def encode_exr(channels: dict[str, np.ndarray], attributes: Mapping[str, Any] | None = None) -> bytes:
     """`channels` are HW float16 or float32, with colour premultiplied."""
-    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
-    if chromaticities:
-        header["chromaticities"] = chromaticities
+    import OpenEXR
+
+    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage, **(attributes or {})}
     stream = io.BytesIO()
     OpenEXR.File(header, {name: np.ascontiguousarray(values) for name, values in channels.items()}).write(stream)
     return stream.getvalue()
+
+
+@contextmanager
+def streamed_exr(
+    band: Callable[[slice], np.ndarray], shape: tuple[int, int], types: Mapping[str, str], attributes: Mapping[str, Any]
+) -> Iterator[Path]:
+    """A temporary file of the float32 HWC rows that `band` gives. Each channel's type is "half" or "float"."""
+    import OpenImageIO
+
+    height, width = shape
+    spec = OpenImageIO.ImageSpec(width, height, len(types), "half")
+    spec.channelnames, spec.channelformats = tuple(types), tuple(map(OpenImageIO.TypeDesc, types.values()))
+    spec.attribute("compression", "zip")
+    spec.attribute("DateTime", "")  # else it stamps the time, and the same layers give different files
+    for name, value in attributes.items():
+        spec.attribute(name, "float[8]", value) if isinstance(value, tuple) else spec.attribute(name, value)
+    step = _ROWS_PER_BLOCK * max(_BYTES_AT_ONCE // (4 * len(types) * width * _ROWS_PER_BLOCK), 1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "layers.exr")
+        writer: Any = OpenImageIO.ImageOutput.create("openexr")
+        with closing(writer):
+            written = writer.open(str(path), spec) and all(
+                writer.write_scanlines(rows.start, rows.stop, 0, band(rows)) for rows in runs(height, step)
+            )
+        if (error := writer.geterror()) or not written:
+            raise InputError(f"The layers cannot be put together in {folder} ({one_line(OSError(error))}). Free space.")
+        yield path

@@ -18,8 +18,10 @@ BITS = {
     ".tif": (8, 16, 32),
     ".tiff": (8, 16, 32),
     ".exr": (16, 32),
+    ".psd": (8, 16),
 }
-_LONGEST_SIDE = {".jpg": 65_500, ".jpeg": 65_500, ".webp": 16_383}
+_LONGEST_SIDE = {".jpg": 65_500, ".jpeg": 65_500, ".webp": 16_383, ".psd": 30_000}
+_SPELLINGS = {".jpeg": ".jpg", ".tiff": ".tif"}
 OUTPUT_SUFFIXES = tuple(BITS)
 # The channels that each layer may have.
 LAYERS = {
@@ -37,11 +39,26 @@ LAYERS = {
 SCALES_FILE = "scales.json"
 
 
-def check_destination(path: PathLike, *, bits: int | None = None, size: tuple[int, int] | None = None) -> Path:
+def check_destination(
+    path: PathLike, *, bits: int | None = None, size: tuple[int, int] | None = None, format: str | None = None
+) -> Path:
     """Raises now what `write_picture` would raise later. `size` is the picture's two sides, if known."""
     path = check_writable(path)
-    check_format(path.suffix.lower(), bits, size, path)
+    check_format(suffix_for(path, format), bits, size, path if format is None else f"format={format!r}")
     return path
+
+
+def suffix_for(name: PathLike | None, format: str | None) -> str:
+    """The suffix of the format to write. A `format`, such as "JPEG" or ".png", must agree with the file's name."""
+    own = "" if name is None else Path(name).suffix.lower()
+    if format is None:
+        if name is None:
+            raise InputError('The open file has no name to tell its format by. Pass one, such as format="png".')
+        return own
+    suffix = "." + str(format).lower().lstrip(".")
+    if own in BITS and suffix in BITS and _SPELLINGS.get(own, own) != _SPELLINGS.get(suffix, suffix):
+        raise InputError(f"{name} is not a name for format={format!r}. End it in {suffix}, or leave format out.")
+    return suffix
 
 
 def check_format(suffix: str, bits: int | None, size: tuple[int, int] | None, label: object) -> None:

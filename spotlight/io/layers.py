@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -12,24 +13,28 @@ import numpy as np
 from shadows.files import PathLike
 from shadows.threads import in_parallel
 from spotlight.io.destination import atomic_write, atomic_write_all
-from spotlight.io.exr import encode_exr, exr_planes
+from spotlight.io.exr import exr_attributes, streamed_exr
 from spotlight.io.formats import LAYERS, SCALES_FILE, check_layers_destination, is_exr
+from spotlight.io.metadata import Metadata
 from spotlight.io.picture import Picture
-from spotlight.io.spaces import as_type
-from spotlight.io.writing import encode_picture, encode_png
+from spotlight.io.png import describing_chunks, encode_png
+from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type
+from spotlight.io.writing import encode_picture
 
 PNGS_AT_ONCE = 4  # each holds a copy of its layer
+_COLORS = ("result", "background", "object", "shadow", "albedo")
+_MULTIPLIES = {"shadow_multiply": "background", "shading": "albedo"}
 
 
 def write_layers(layers: Mapping[str, np.ndarray], path: PathLike, *, like: Picture | None = None) -> Path:
-    """Writes any of LAYERS: full-size linear arrays, not premultiplied. PNGs take the colour profile of `like`."""
+    """Writes any of LAYERS: full-size linear arrays, not premultiplied. `like` gives the colours and metadata."""
     path = check_layers_destination(path)
     arrays = {name: np.atleast_3d(np.asarray(values, np.float32)) for name, values in layers.items()}
     channels = {name: _channel_names(name, values) for name, values in arrays.items()}
     if len({values.shape[:2] for values in arrays.values()}) != 1:
         raise ValueError(f"Layers need one size, not { {name: values.shape for name, values in arrays.items()} }.")
     if is_exr(path):
-        return atomic_write(path, _exr(arrays, channels))
+        return _write_exr(path, arrays, channels, like)
     atomic_write_all({path / name: data for name, data in _pngs(arrays, like).items()})
     return path
 
@@ -41,13 +46,37 @@ def _channel_names(name: str, values: np.ndarray) -> str:
     raise ValueError(f"There is no layer {name!r} with {values.shape[2]} channels. The layers are {LAYERS}.")
 
 
-def _exr(arrays: dict[str, np.ndarray], channels: dict[str, str]) -> bytes:
-    planes: dict[str, np.ndarray] = {}
-    for name, values in arrays.items():
-        prefix = "" if name == "result" else f"{name}."  # viewers show the channels that have no layer name
-        own = exr_planes(values, np.float32 if name == "depth" else np.float16)
-        planes |= {prefix + letter: plane for letter, plane in zip(channels[name], own, strict=True)}
-    return encode_exr(planes)
+def _write_exr(path: Path, arrays: dict[str, np.ndarray], channels: dict[str, str], like: Picture | None) -> Path:
+    space, metadata = (like.file_space.for_exr(), like.metadata) if like else (LINEAR, Metadata())
+    # Viewers show the channels that have no layer name.
+    types = {
+        letter if name == "result" else f"{name}.{letter}": "float" if name == "depth" else "half"
+        for name in arrays
+        for letter in channels[name]
+    }
+
+    def band(rows: slice) -> np.ndarray:
+        layers = {name: values[rows] for name, values in arrays.items()}
+        return np.concatenate([_for_exr(name, layers, space) for name in layers], axis=2)
+
+    height, width = next(iter(arrays.values())).shape[:2]
+    with streamed_exr(band, (height, width), types, exr_attributes(space.chromaticities, metadata)) as written:
+        return atomic_write(path, written)
+
+
+def _for_exr(name: str, layers: dict[str, np.ndarray], space: ColorSpace) -> np.ndarray:
+    """A layer in the file's primaries, premultiplied, and within the range of its type."""
+    values = layers[name]
+    if space.chromaticities and name in _COLORS:
+        values = np.dstack([space.encode(np.ascontiguousarray(values[..., :3])), values[..., 3:]])
+    elif space.chromaticities and _MULTIPLIES.get(name) in layers:
+        # Factors act on each channel by itself, so in other primaries they are found again from their product.
+        color = np.ascontiguousarray(layers[_MULTIPLIES[name]][..., :3])
+        before, after = space.encode(color), space.encode(color * values)
+        values = np.divide(after, before, out=values.copy(), where=np.abs(before) > 1e-6)
+    if values.shape[2] == 4:
+        values = cv2.multiply(values, cv2.merge([*[values[..., 3]] * 3, np.ones(values.shape[:2], np.float32)]))
+    return values if name == "depth" else values.clip(-65504, 65504)
 
 
 def _pngs(arrays: dict[str, np.ndarray], like: Picture | None) -> dict[str, bytes]:
@@ -66,10 +95,12 @@ def _pngs(arrays: dict[str, np.ndarray], like: Picture | None) -> dict[str, byte
     def encode(name: str) -> bytes:
         values = arrays[name] / scales[name] if name in scales else arrays[name]
         if name in ("depth", "mask", "normals"):
-            return encode_png(as_type((values + 1) / 2 if name == "normals" else values[..., 0], np.uint16))
+            samples = as_type((values + 1) / 2 if name == "normals" else values[..., 0], np.uint16)
+            return encode_png(samples, describing_chunks(like.metadata) if like else ())
         alpha = values[..., 3] if values.shape[2] == 4 else None
-        # Factors act on each channel by itself, so a change of primaries would falsify them.
-        picture = Picture.from_linear(values[..., :3], alpha, None if name in ("shadow_multiply", "shading") else like)
+        picture = Picture.from_linear(values[..., :3], alpha, like)
+        if name in _MULTIPLIES:  # factors act on each channel by itself, so a change of primaries would falsify them
+            picture = replace(picture, file_space=SRGB)
         return encode_picture(picture, ".png", bits=16)
 
     encoded = in_parallel(encode, list(arrays), min(cv2.getNumThreads(), PNGS_AT_ONCE))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from functools import reduce
 from pathlib import Path
 
@@ -10,10 +9,12 @@ import cv2
 import numpy as np
 
 from shadows.errors import InputError
-from shadows.files import decoding, existing_file
+from shadows.files import decoding
 from spotlight.imaging.resizing import resized
+from spotlight.io.decoders import decode_file
+from spotlight.io.files import File, as_file, is_file, label_of
 from spotlight.io.raster import Raster, check_size
-from spotlight.io.reading import ROUNDING, Source, finite_range, is_path, label_of, read_raster
+from spotlight.io.reading import ROUNDING, Source, finite_range, read_raster
 from spotlight.io.spaces import as_type, unmanaged_rgb
 
 Shape = tuple[int, int]  # height, width
@@ -46,7 +47,7 @@ def read_mask(source: Source, shape: Shape, name: str = "mask", *, selects_objec
 
 def read_depth(source: Source, shape: Shape, name: str = "depth") -> np.ndarray:
     """Float32 HW, finite and positive. A 16-bit file holds thousandths, as depth cameras write millimetres."""
-    raster, label = _read_map(source, shape, name)
+    raster, label, is_array = _read_map_or_array(source, shape, name)
     color = raster.color
     finite_range(color, label)
     if color.dtype in (np.uint8, np.bool_) or (color != color[..., :1]).any():
@@ -55,7 +56,7 @@ def read_depth(source: Source, shape: Shape, name: str = "depth") -> np.ndarray:
             "Pass one channel of floats (an array, .npy or EXR), or a 16-bit PNG in millimetres."
         )
     depth = color[..., 0].astype(np.float32)
-    if color.dtype == np.uint16 and not isinstance(source, np.ndarray) and not _is_numpy_file(source):
+    if color.dtype == np.uint16 and not is_array:
         depth /= 1000
     if finite_range(depth, label)[0] <= 0:
         raise InputError(
@@ -109,22 +110,30 @@ def check_aspect(found: Shape, shape: Shape, label: str) -> None:
 
 
 def _read_map(source: Source, shape: Shape, name: str) -> tuple[Raster, str]:
-    label = label_of(source, name)
-    if isinstance(source, str | os.PathLike) and _is_numpy_file(source):
-        raster = read_raster(_load_numpy(existing_file(source), name), label)
-    else:
-        raster = read_raster(source, name)
-    check_aspect(raster.color.shape[:2], shape, label)
+    raster, label, _ = _read_map_or_array(source, shape, name)
     return raster, label
 
 
-def _is_numpy_file(source: object) -> bool:
-    return is_path(source) and Path(f"{source}").suffix.lower() in (".npy", ".npz")
+def _read_map_or_array(source: Source, shape: Shape, name: str) -> tuple[Raster, str, bool]:
+    """Also tells whether the values came from NumPy, and so are not coded."""
+    label, is_array = label_of(source, name), isinstance(source, np.ndarray)
+    if is_file(source):
+        is_array = _is_numpy(file := as_file(source, name))
+        raster = read_raster(_load_numpy(file, name), label) if is_array else decode_file(file, name)
+    else:
+        raster = read_raster(source, name)
+    check_aspect(raster.color.shape[:2], shape, label)
+    return raster, label, is_array
 
 
-def _load_numpy(path: Path, name: str) -> np.ndarray:
+def _is_numpy(file: File) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(6).startswith((b"\x93NUMPY", b"PK"))
+
+
+def _load_numpy(path: File, name: str) -> np.ndarray:
     with decoding(path, "NumPy data"):
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
+        loaded = np.load(path, mmap_mode="r") if isinstance(path, Path) else np.load(path.open("rb"))
         if isinstance(loaded, np.ndarray):
             return loaded
         with loaded:

@@ -11,6 +11,7 @@ import numpy as np
 from spotlight.imaging.boxes import Box, overlap, size_of, slices, union
 from spotlight.imaging.resizing import resized
 from spotlight.io.bands import each_band, in_bands
+from spotlight.io.metadata import Metadata
 from spotlight.io.spaces import LINEAR, SRGB, ColorSpace, as_type
 
 
@@ -47,6 +48,8 @@ class Picture:
     file_space: ColorSpace = field(repr=False)  # what files are written in, where their format allows
     file_bits: int
     patches: tuple[Patch, ...] = field(default=(), repr=False)
+    metadata: Metadata = field(default_factory=Metadata, repr=False)  # written into files, where their format allows
+    doubts: tuple[str, ...] = ()  # short sentences on what its file held that is lost
 
     def __post_init__(self) -> None:
         self.pixels.flags.writeable = False
@@ -57,12 +60,12 @@ class Picture:
 
     @classmethod
     def from_linear(cls, rgb: np.ndarray, alpha: np.ndarray | None = None, like: Picture | None = None) -> Picture:
-        """From linear HWC RGB, not premultiplied. It is saved with the profile and bit depth of `like`."""
+        """From linear HWC RGB, not premultiplied. It is saved as `like` is: its profile, bits and metadata."""
         pixels = np.array(rgb, np.float32, order="C")
         alpha = None if alpha is None else np.asarray(alpha, np.float32).clip(0, 1)
         if like is None:
             return cls(pixels, LINEAR, alpha, None, SRGB, 8)
-        return cls(pixels, LINEAR, alpha, like.fov, like.file_space, like.file_bits)
+        return replace(like, pixels=pixels, space=LINEAR, alpha=alpha, patches=())
 
     def blank(self, width: int, height: int, color: np.ndarray | None) -> Picture:
         """A picture of one linear colour, or a transparent one, that is saved as this one is. It takes no memory."""

@@ -1,20 +1,20 @@
-"""Paths, PIL images and arrays as Pictures."""
+"""Files, PIL images and arrays as Pictures."""
 
 from __future__ import annotations
-
-import os
 
 import numpy as np
 from PIL import Image
 
 from shadows.errors import InputError
-from shadows.files import PathLike, decoding, existing_file
+from shadows.files import decoding
 from spotlight.io.decoders import decode_file, decode_pil
+from spotlight.io.files import FileSource, as_file, is_file, label_of
+from spotlight.io.lens import field_of_view
 from spotlight.io.picture import Picture
 from spotlight.io.raster import Raster, check_size
 from spotlight.io.spaces import as_type, interpret
 
-Source = PathLike | Image.Image | np.ndarray | Picture
+Source = FileSource | Image.Image | np.ndarray | Picture
 
 ROUNDING = 1e-3  # how far arithmetic may have carried a value past 0 or 1
 
@@ -25,7 +25,7 @@ def read_picture(source: Source, name: str = "image") -> Picture:
         return source
     raster, label = read_raster(source, name), label_of(source, name)
     color, alpha = raster.color, raster.alpha
-    hdr = color.dtype.kind == "f" and is_path(source)
+    hdr = color.dtype.kind == "f" and is_file(source)
     if color.dtype.kind == "f":
         color = color.astype(np.float32) if color.itemsize > 4 else color
         for values in (color,) if alpha is None else (color, alpha):
@@ -44,20 +44,24 @@ def read_picture(source: Source, name: str = "image") -> Picture:
     with decoding(f"The colour profile of {label}", "ICC"):
         pixels, space = interpret(color, raster.icc, hdr, raster.chromaticities)
     alpha = None if alpha is None else as_type(alpha, np.float32).clip(0, 1)
-    return Picture(pixels, space, alpha, raster.fov, space, bits)
+    metadata = raster.metadata
+    fov = field_of_view(metadata.exif, metadata.xmp, pixels.shape[1], pixels.shape[0])
+    return Picture(pixels, space, alpha, fov, space, bits, metadata=metadata, doubts=metadata.doubts)
 
 
 def read_raster(source: Source, name: str) -> Raster:
     """Upright samples with no colour management. They may share memory with an array that was passed."""
-    if isinstance(source, str | os.PathLike):
-        return decode_file(existing_file(source), layer=name)
+    if is_file(source):
+        return decode_file(as_file(source, name), name)
     if isinstance(source, Image.Image):
         with decoding(name, "picture data"):
             return decode_pil(source, name)
     if isinstance(source, Picture):
         return Raster.split(source.srgb())
     if not isinstance(source, np.ndarray):
-        raise InputError(f"{name} is a {type(source).__name__}. Pass a path, a PIL image or a NumPy array.")
+        raise InputError(
+            f"{name} is a {type(source).__name__}. Pass a path, bytes, an open file, a PIL image or a NumPy array."
+        )
     if source.ndim not in (2, 3) or (source.ndim == 3 and not 1 <= source.shape[2] <= 4):
         raise InputError(f"{name} has shape {source.shape}. Pass (height, width), or (height, width, 1 to 4 channels).")
     if source.dtype.kind not in "buif":
@@ -66,12 +70,9 @@ def read_raster(source: Source, name: str) -> Raster:
     return Raster.split(np.asarray(source, source.dtype.newbyteorder("=")))
 
 
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def label_of(source: object, name: str) -> str:
-    return f"{source}" if is_path(source) else name
+def is_source(source: object) -> bool:
+    """Whether `read_picture` takes this kind of thing."""
+    return is_file(source) or isinstance(source, Image.Image | np.ndarray | Picture)
 
 
 def finite_range(values: np.ndarray, label: str) -> tuple[float, float]:

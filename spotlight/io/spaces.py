@@ -77,6 +77,10 @@ class ColorSpace:
         """The space for a floating-point file, which programs expect to be linear."""
         return self if self.hdr else LINEAR
 
+    def for_exr(self) -> ColorSpace:
+        """An EXR holds chromaticities, and no profile."""
+        return self if self.chromaticities else LINEAR
+
     def for_integers(self) -> ColorSpace:
         """The space for an 8- or 16-bit file, where linear values would band."""
         if not self.hdr:
@@ -151,7 +155,11 @@ def interpret(
 @cache
 def _print_space() -> ColorSpace:
     """Adobe RGB holds the cyans of press inks, which sRGB would clip."""
-    return ColorSpace(profile(ADOBE_RGB, 563 / 256), managed=True)
+    return ColorSpace(adobe_rgb_profile(), managed=True)
+
+
+def adobe_rgb_profile() -> bytes:
+    return profile(ADOBE_RGB, 563 / 256)
 
 
 @lru_cache(maxsize=16)

@@ -6,7 +6,7 @@ from PIL import Image
 from shadows.errors import InputError
 from spotlight.io import read_depth, read_mask, read_normals
 from spotlight.io.exr import encode_exr
-from spotlight.io.writing import encode_png
+from spotlight.io.png import encode_png
 
 SHAPE = (4, 6)
 MARKED = np.zeros(SHAPE, bool)

@@ -86,7 +86,7 @@ def test_bad_destinations_are_refused_and_leave_nothing(tmp_path):
     (tmp_path / "file").touch()
     (tmp_path / "folder.png").mkdir()
     for name, options, cause in [
-        ("new/a.psd", {}, "End it in"),
+        ("new/a.xcf", {}, "End it in"),
         ("folder.png", {}, "is a folder"),
         ("file/a.png", {}, "cannot be written"),
         ("a" * 300 + ".png", {}, "cannot be written"),
