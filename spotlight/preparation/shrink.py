@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from spotlight.io.bands import pointwise
 from spotlight.scene import Scene
 
 Maps = TypeVar("Maps")
-Whole = TypeVar("Whole", Scene, Picture)
+Whole = TypeVar("Whole", bound=Scene | Picture)
 LEAST_SURFACE = 96  # pixels along the longer side; with fewer, a thin object could vanish between samples
 
 
@@ -25,11 +25,11 @@ def shrunk(whole: Whole, pixels: float) -> Whole:
     """A `Scene` or a `Picture` with about so many pixels, or itself if it has no more than that."""
     if not isinstance(pixels, int | float | np.number) or not pixels >= 1:
         raise InputError(f"pixels is {pixels!r}. Give a number from 1 up, such as 640 * 480.")
+    if isinstance(whole, Scene):
+        return cast(Whole, _on_background(whole, shrunk(whole.background, pixels)))
     if isinstance(whole, Picture):
-        return whole.at_size(*fitted(whole.width, whole.height, pixels))
-    if not isinstance(whole, Scene):
-        raise InputError(f"A {type(whole).__name__} cannot be shrunk. Pass what prepare() or read_picture() returns.")
-    return _on_background(whole, shrunk(whole.background, pixels))
+        return cast(Whole, whole.at_size(*fitted(whole.width, whole.height, pixels)))
+    raise InputError(f"A {type(whole).__name__} cannot be shrunk. Pass what prepare() or read_picture() returns.")
 
 
 def _on_background(scene: Scene, background: Picture) -> Scene:

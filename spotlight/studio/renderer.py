@@ -32,7 +32,9 @@ class Renderer:
             if self._recipe != (image, once):
                 scene = prepare(image, device=self.device, **once)
                 self._recipe, self._scenes = (image, once), {q: shrunk(scene, pixels) for q, pixels in PIXELS.items()}
-            result = relight(self._scenes[quality], **each | ({"steps": 1} if quality == "preview" else {}))
+            if quality == "preview":
+                each["steps"] = 1
+            result = relight(self._scenes[quality], **each)
             return result, _placement(self._scenes["full"]) | {
                 "lights": [asdict(light) for light in result.lights],
                 "beta": result.beta,

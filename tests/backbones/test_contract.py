@@ -60,7 +60,7 @@ def test_a_seed_repeats_and_the_callers_random_state_is_left_alone(scene, option
     first, state = relight(scene, LEFT, seed=1, **options), torch.get_rng_state()
     again, other = (relight(scene, LEFT, seed=seed, **options) for seed in (1, 2))
     np.testing.assert_array_equal(first.image, again.image)
-    assert (first.image != other.image).any()
+    assert np.abs(first.image - other.image).max() > 1 / 255
     assert torch.equal(state, torch.get_rng_state())
 
 

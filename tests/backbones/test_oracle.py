@@ -51,6 +51,15 @@ def close(actual, expected, tolerance):
 
 
 @pytest.fixture(scope="module")
+def checkpoints():
+    """Those that the vectors were computed from, in place of the tests' own."""
+    folder = Path(__file__).parents[3] / "shared/oracle/checkpoints"
+    if not folder.is_dir():
+        pytest.skip("the checkpoints in ../shared/oracle are absent")
+    return folder
+
+
+@pytest.fixture(scope="module")
 def sampling():
     if not VECTORS.is_dir() and "SPOTLIGHT_ORACLE_VECTORS" not in os.environ:
         pytest.skip("the vectors in ../shared/oracle are absent")

@@ -60,6 +60,16 @@ def test_each_light_makes_a_picture_from_one_prepared_scene(cutouts, spotlight, 
     assert Path("out/a_az60_el35.png.layers.exr").is_file()
 
 
+def test_a_folder_from_another_version_is_made_again(cutouts, spotlight, monkeypatch):
+    cutouts("a.png")
+    with monkeypatch.context() as older:
+        older.setattr("spotlight.batch.receipts.version", lambda _: "0.1.0")
+        spotlight(f"batch in {LIT} -o out")
+    for status in ("written", "up to date"):
+        assert spotlight(f"batch in {LIT} -o out").status == 0
+        assert statuses() == {"a.png": status}
+
+
 def test_only_what_changed_is_done_again(cutouts, spotlight):
     cutouts("a.png", "b.png", "c.png", "d.png")
     spotlight(f"batch in {LIT} -o out")

@@ -46,6 +46,15 @@ def test_a_path_in_a_request_is_never_read_or_written(here, ask):
         assert ask("/api/render?quality=screen", shot).status == 400
 
 
+def test_a_request_takes_any_option_but_free_text_and_its_command_says_so(here, ask):
+    key = json.loads(ask("/api/uploads?name=a.png", Path("cutout.png").read_bytes()).body)["id"]
+    shot = {"image": key, "lights": LIGHTS, "flat_ground": True}
+    answer = ask("/api/render?quality=preview", shot | {"seed": 123456789, "negative": "none", "steps": 2})
+    command = json.loads(answer.headers["X-Facts"])["command"]
+    assert all(words in command for words in ("--seed 123456789", "--negative none", "--steps 2", "--flat-ground"))
+    assert ask("/api/render?quality=preview", shot | {"depth_model": "a/b"}).status == 400
+
+
 def test_uploads_are_limited_in_size_and_number(here, ask):
     assert ask("/api/uploads?name=a.png", b"", **{"Content-Length": str(server.LARGEST_UPLOAD + 1)}).status == 413
     for _ in range(uploads.MOST_KEPT + 2):

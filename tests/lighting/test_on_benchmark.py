@@ -34,8 +34,8 @@ def test_guiding_shadows_given_back_as_drawings(scorer):
         azimuths.append(abs((result.lights[0].azimuth - light.azimuth + 180) % 360 - 180))
         errors.append(scorer["compare"](result.image, folder)["object_si_rmse"])
     print(f"\ndrawn: median azimuth error {np.median(azimuths):.1f}°, object SI-RMSE {np.mean(errors):.3f}")
-    assert np.median(azimuths) <= 15
-    assert np.mean(errors) <= 0.065
+    assert np.median(azimuths) <= 1
+    assert np.mean(errors) <= 0.045
 
 
 @pytest.mark.parametrize(

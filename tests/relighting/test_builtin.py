@@ -47,7 +47,14 @@ def test_the_default_really_runs_the_sampler(ball_scene):
     result = relight(ball_scene, (60, 35))
     assert result.steps > 1 and result.beta > 0 and result.gamma > 1
     assert np.array_equal(result.image, relight(ball_scene, (60, 35)).image)
-    assert not np.array_equal(result.image, relight(ball_scene, (60, 35), seed=1).image)
+    touched = (result.mask > 0.5) | (result.shadow > 0.1)
+
+    def levels_moved(**options):
+        return 255 * np.abs(relight(ball_scene, (60, 35), **options).image - result.image)[touched].mean()
+
+    assert 0.1 < levels_moved(seed=1) < 2  # other noise, but the same picture
+    assert min(levels_moved(steps=1), levels_moved(beta=0), levels_moved(gamma=1)) > 0.2
+    assert levels_moved(backbone=Builtin(correction=False)) > 1.5
 
 
 def test_gamma_raises_contrast_steadily_without_blowing_out(ball_scene):
