@@ -17,7 +17,7 @@ from shadows.kernels import any_device, cpu_draw, cpu_light
 class Kernels:
     """`any_device` describes each."""
 
-    draw_faces: Callable[..., Tensor]
+    draw_faces: Callable[..., tuple[Tensor, Tensor]]
     extents: Callable[..., Tensor]
     draw_maps: Callable[..., Tensor]
     received_light: Callable[..., tuple[Tensor, Tensor]]

@@ -26,13 +26,21 @@ class Bundle:
     center: tuple[float, float, float]  # the mesh's
 
 
-def draw_faces(screen: Tensor, triangles: Triangles, width: int, height: int) -> Tensor:
-    """(H, W) int32: the nearest face at each pixel's centre, or -1. screen: (V, 3) of x, y and 1/depth."""
+def draw_faces(
+    screen: Tensor, triangles: Triangles, width: int, height: int, limit: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """(H, W) each: the nearest face at each pixel's centre, or -1, and its nearness, or EMPTY.
+
+    screen: (V, 3) of x, y and nearness, which is 1/depth. limit: (H, W); anything as near as this is passed over.
+    """
     # A positive float's bits sort as it does, so one maximum finds the nearest fragment and its face.
     packed = torch.full((height * width,), -1, dtype=torch.int64, device=screen.device)
     for face, pixel, nearness in _fragments(screen[triangles.faces], triangles, width, height, perspective=True):
+        if limit is not None:
+            nearness = nearness.where(nearness < limit.flatten()[pixel], EMPTY)
         packed.scatter_reduce_(0, pixel, nearness.view(torch.int32).long() << 32 | face, "amax")
-    return packed.int().view(height, width)
+    packed = packed.view(height, width)
+    return packed.int(), (packed >> 32).int().view(torch.float32).where(packed >= 0, EMPTY)
 
 
 def extents(axes: Tensor, triangles: Triangles) -> Tensor:
@@ -112,7 +120,7 @@ def _fragments(
     (left, top), (across, down) = bounds[0].long().T, (bounds[1] - bounds[0]).long().T
     counts = across * down
     ends = counts.cumsum(0)
-    total, starts = int(ends[-1]), ends - counts
+    total, starts = int(ends[-1]) if len(ends) else 0, ends - counts
     for first in range(0, total, FRAGMENTS_AT_ONCE):
         serial = torch.arange(first, min(first + FRAGMENTS_AT_ONCE, total), device=corners.device)
         face = torch.searchsorted(ends, serial, right=True)

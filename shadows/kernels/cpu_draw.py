@@ -18,11 +18,14 @@ BLOCK = 256
 LANES = 8
 
 
-def draw_faces(screen: Tensor, triangles: Triangles, width: int, height: int) -> Tensor:
+def draw_faces(
+    screen: Tensor, triangles: Triangles, width: int, height: int, limit: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
     nearness = np.full((height, width), EMPTY, np.float32)
     nearest = np.full((height, width), -1, np.int32)
-    _draw(np.ascontiguousarray(screen.numpy().T), *_arrays(triangles), nearness, nearest)
-    return torch.from_numpy(nearest)
+    limits = None if limit is None else limit.numpy()
+    _draw(np.ascontiguousarray(screen.numpy().T), *_arrays(triangles), nearness, nearest, limits)
+    return torch.from_numpy(nearest), torch.from_numpy(nearness)
 
 
 def extents(axes: Tensor, triangles: Triangles) -> Tensor:
@@ -49,6 +52,7 @@ def _draw(
     stencils: np.ndarray,
     nearness: np.ndarray,
     nearest: np.ndarray | None,
+    limit: np.ndarray | None,
 ) -> None:
     """screen: (3, V). With `nearest` the view is a perspective one, whose nearness is 1/depth."""
     height, width = nearness.shape
@@ -92,6 +96,8 @@ def _draw(
                     z = wa * az + wb * bz + wc * cz
                     texel = row, uint32(left) + step
                     hit = (min(wa, wb, wc) >= float32(-1e-5)) & (z > nearness[texel])
+                    if limit is not None:
+                        hit &= z < limit[texel]
                     if stencil >= 0 and hit:
                         if nearest is not None:
                             wa, wb, wc = wa * az / z, wb * bz / z, wc * cz / z
@@ -135,7 +141,7 @@ def _draw_maps(
             for index in range(len(xs)):
                 screen[axis, index] = dot(along, xs[index], ys[index], zs[index]) + along[3]
         maps[view] = EMPTY
-        _draw(screen, faces, uv, face_stencils, stencils, maps[view], None)
+        _draw(screen, faces, uv, face_stencils, stencils, maps[view], None, None)
 
 
 @compiled

@@ -1,149 +1,167 @@
-"""glTF and GLB through trimesh, keeping what its loader drops.
-
-trimesh rounds linear colours to 8 bits, ignores texture transforms, second UV sets and normalised integers, and skips
-textures that it cannot open. So it gets an edited header, in which the attributes travel raw under custom names.
-"""
+"""glTF 2 and GLB files: the default scene, as it stands before any animation plays."""
 
 from __future__ import annotations
 
-import io
-import json
-import struct
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
-import trimesh
 
 from shadows.errors import InputError
-from shadows.mesh import Mesh
-from shadows.model_files.materials import PLAIN, Materials, SideFiles, fractions
+from shadows.mesh import Material, Mesh
+from shadows.model_files.gltf_data import DRACO, MESHOPT, GltfData, extension
+from shadows.model_files.gltf_materials import (
+    GLOSSINESS,
+    IMAGE_EXTENSIONS,
+    TRANSFORM,
+    UNLIT,
+    Look,
+    Placement,
+    read_looks,
+)
+from shadows.model_files.gltf_nodes import INSTANCING, VISIBILITY, Nodes
+from shadows.model_files.parts import PLAIN, check_count, check_finite, check_indices, joined, used_vertices
 from shadows.vectors import unit
 
-_DRACO = "KHR_draco_mesh_compression"
-_UNREADABLE = ("EXT_meshopt_compression", "KHR_meshopt_compression", "KHR_texture_basisu")
-_GLB_BUFFER = "<binary chunk>"
-_TRIANGLES, _STRIP = 4, 5
+_READ = (
+    DRACO,
+    *MESHOPT,
+    *IMAGE_EXTENSIONS,
+    GLOSSINESS,
+    INSTANCING,
+    TRANSFORM,
+    UNLIT,
+    VISIBILITY,
+    "KHR_mesh_quantization",
+)
+# These change no shape and no base colour, so a model that requires one is still drawn, without it.
+_PASSED_OVER = (
+    *("KHR_animation_pointer", "KHR_lights_punctual", "EXT_lights_image_based", "KHR_xmp_json_ld"),
+    *(f"KHR_materials_{name}" for name in ("anisotropy", "clearcoat", "diffuse_transmission", "dispersion", "ior")),
+    *(f"KHR_materials_{name}" for name in ("emissive_strength", "iridescence", "sheen", "specular", "transmission")),
+    *("KHR_materials_variants", "KHR_materials_volume"),
+)
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_VERTEX_COLORED = Material()
 
 
-class Gltf:
-    """Reads only the header until `scene` is called."""
+def read_gltf(path: Path) -> Mesh:
+    data = GltfData(path)
+    _check_readable(data.header, path)
+    nodes, meshes = Nodes(data), data.header.get("meshes", [])
+    shown = nodes.shown()
+    surfaces = {
+        index: [each for each in meshes[index]["primitives"] if _triangle_count(each, data.header) > 0]
+        for index in {node["mesh"] for node, _ in shown}
+    }
+    counts = {index: sum(_triangle_count(each, data.header) for each in own) for index, own in surfaces.items()}
+    check_count(sum(counts[node["mesh"]] * nodes.copies(node) for node, _ in shown), path)
+    looks = read_looks(data, {each["material"] for own in surfaces.values() for each in own if "material" in each})
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with path.open("rb") as file:
-            start = file.read(20)
-            self._binary_offset = None
-            if start.startswith(b"glTF"):
-                (length,) = struct.unpack_from("<I", start, 12)
-                self.header = json.loads(file.read(length))
-                self._binary_offset = file.tell() + 8
-            else:
-                self.header = json.loads(start + file.read())
-        for extension in self.header.get("extensionsRequired", []):
-            if extension in _UNREADABLE:
-                raise InputError(f"{path} needs {extension}, which is not supported. Export it without that option.")
-        self._primitives = [primitive for mesh in self.header.get("meshes", []) for primitive in mesh["primitives"]]
-        self._materials = self.header.get("materials", [])
-
-    def triangle_count(self) -> int:
-        def count(primitive: dict) -> int:
-            corners = self.header["accessors"][primitive.get("indices", primitive["attributes"]["POSITION"])]["count"]
-            return {_TRIANGLES: corners // 3, _STRIP: corners - 2}.get(primitive.get("mode", _TRIANGLES), 0)
-
-        counts = [sum(map(count, mesh["primitives"])) for mesh in self.header.get("meshes", [])]
-        return sum(counts[node["mesh"]] for node in self.header.get("nodes", []) if "mesh" in node)
-
-    def scene(self, side_files: SideFiles) -> trimesh.Scene:
-        header = json.loads(json.dumps(self.header))
-        # A material for each primitive, named by its number, leads `part` back to the original header.
-        header["materials"] = []
-        for number, primitive in enumerate(p for mesh in header.get("meshes", []) for p in mesh["primitives"]):
-            material = self._material(primitive)
-            header["materials"].append({**material, "name": str(number)})
-            primitive["material"] = number
-            names = {"POSITION": "POSITION", "NORMAL": "_NORMAL", "COLOR_0": "_COLOR"}
-            names[f"TEXCOORD_{_texture_mapping(material).get('texCoord', 0)}"] = "_UV"
-            for holder in filter(None, (primitive, primitive.get("extensions", {}).get(_DRACO))):
-                holder["attributes"] = {names[key]: at for key, at in holder["attributes"].items() if key in names}
-        for buffer in header.get("buffers", []):
-            buffer.setdefault("uri", _GLB_BUFFER)
-        stream = io.BytesIO(json.dumps(header).encode())
-        return trimesh.load_scene(stream, "gltf", resolver=_Uris(self.path, self._binary_offset, side_files))
-
-    def part(self, geometry: trimesh.Trimesh, materials: Materials) -> Mesh:
-        """One of the meshes in `scene`. Without normals it is flat, as the glTF specification asks."""
-        primitive = self._primitives[int(geometry.visual.material.name)]
-        stated = self._material(primitive)
-        factors = stated.get("pbrMetallicRoughness", {})
-        attributes = {name: fractions(np.asarray(values)) for name, values in geometry.vertex_attributes.items()}
-        self._check_textures(factors, geometry.visual.material)
-
-        material = materials.convert(geometry.visual.material)
-        if "material" not in primitive:
-            material = replace(PLAIN, color=material.color) if "_COLOR" in attributes else PLAIN
-        elif "baseColorFactor" in factors and not stated["extensions"]:
-            material = replace(material, color=tuple(factors["baseColorFactor"]))
-        if stated.get("alphaMode") == "BLEND":
-            # Evenly see-through parts (glass, gauze) are drawn solid instead of vanishing.
-            material = replace(material, color=(*material.color[:3], 1.0))
-
-        vertices = np.asarray(geometry.vertices)
-        position = self.header["accessors"][primitive["attributes"]["POSITION"]]
-        if position.get("normalized"):
-            vertices = vertices / {5120: 127, 5121: 255, 5122: 32767, 5123: 65535}[position["componentType"]]
-        return Mesh.build(
-            vertices,
-            geometry.faces,
-            normals=unit(attributes["_NORMAL"]) if "_NORMAL" in attributes else None,
-            uv=_transformed_uv(attributes["_UV"], _texture_mapping(stated)) if "_UV" in attributes else None,
-            colors=attributes["_COLOR"][:, :3] if "_COLOR" in attributes else None,
-            material=material,
-        )
-
-    def _material(self, primitive: dict) -> dict:
-        """The parts of a primitive's material that the rasteriser can show."""
-        if "material" not in primitive:
-            return {}
-        material = self._materials[primitive["material"]]
-        kept = {key: material[key] for key in ("pbrMetallicRoughness", "alphaMode", "alphaCutoff") if key in material}
-        extensions = material.get("extensions", {})
-        return {**kept, "extensions": {key: extensions[key] for key in extensions if "SpecularGlossiness" in key}}
-
-    def _check_textures(self, factors: dict, loaded: Any) -> None:
-        for slot in ("baseColorTexture", "metallicRoughnessTexture"):
-            if slot in factors and getattr(loaded, slot) is None:
-                source = self.header["textures"][factors[slot]["index"]].get("source")
-                uri = "data:" if source is None else self.header["images"][source].get("uri", "data:")
-                name = f"its embedded {slot}" if uri.startswith("data:") else repr(unquote(uri))
-                raise InputError(
-                    f"{self.path} needs {name}, which is missing or unreadable. "
-                    "Put it in the model's folder as PNG or JPEG, or export the model again."
-                )
+    # Nodes that show one mesh in one pose share the work of reading it.
+    poses = defaultdict(list)
+    for node, world in shown:
+        skinned = "skin" in node and all("JOINTS_0" in each["attributes"] for each in surfaces[node["mesh"]])
+        weights = tuple(node.get("weights", meshes[node["mesh"]].get("weights", ())))
+        # Joints place a skinned mesh; its own node does not.
+        placements = nodes.placements(node, np.eye(4) if skinned else world)
+        poses[node["mesh"], weights, node["skin"] if skinned else None].append(placements)
+    parts = []
+    for (index, weights, skin), each in poses.items():
+        matrices, joints = np.concatenate(each), None if skin is None else nodes.joints(skin)
+        check_finite(matrices, path)
+        for primitive in surfaces[index] if len(matrices) else []:
+            part = _part(data, primitive, looks.get(primitive.get("material", -1)), weights, joints)
+            parts.append(part if np.array_equal(matrices, [np.eye(4)]) else part.transformed(matrices))
+    mesh = joined(parts, path)
+    if _is_wound_at_odds(mesh):
+        return replace(mesh, materials=tuple(replace(each, double_sided=True) for each in mesh.materials))
+    return mesh
 
 
-class _Uris(trimesh.resolvers.FilePathResolver):
-    """Serves a GLB's binary chunk, and files by their percent-encoded names."""
-
-    def __init__(self, path: Path, binary_offset: int | None, side_files: SideFiles) -> None:
-        super().__init__(str(path))
-        self._path, self._binary_offset, self._side_files = path, binary_offset, side_files
-
-    def get(self, name: str) -> bytes:
-        if name == _GLB_BUFFER:
-            return self._path.read_bytes()[self._binary_offset :]
-        return self._side_files.get(unquote(name))
+def _check_readable(header: dict, path: Path) -> None:
+    if not (version := str(header.get("asset", {}).get("version", "2.0"))).startswith("2"):
+        raise InputError(f"{path} is glTF {version}, and only glTF 2 is supported. Export it again.")
+    for name in header.get("extensionsRequired", []):
+        if name not in (*_READ, *_PASSED_OVER):
+            raise InputError(f"{path} needs {name!r}, which is not supported. Export it without that extension.")
 
 
-def _texture_mapping(material: dict) -> dict:
-    """The UV set and KHR_texture_transform of the colour texture. A mesh has one set, so the finish shares them."""
-    factors = material.get("pbrMetallicRoughness", {})
-    texture = factors.get("baseColorTexture") or factors.get("metallicRoughnessTexture") or {}
-    return {**texture, **texture.get("extensions", {}).get("KHR_texture_transform", {})}
+def _triangle_count(primitive: dict, header: dict) -> int:
+    if "POSITION" not in primitive["attributes"]:
+        return 0
+    corners = header["accessors"][primitive.get("indices", primitive["attributes"]["POSITION"])]["count"]
+    return {_TRIANGLES: corners // 3, _STRIP: corners - 2, _FAN: corners - 2}.get(primitive.get("mode", _TRIANGLES), 0)
 
 
-def _transformed_uv(uv: np.ndarray, mapping: dict) -> np.ndarray:
-    cos, sin = np.cos(mapping.get("rotation", 0)), np.sin(mapping.get("rotation", 0))
-    return (uv * mapping.get("scale", 1)) @ np.array([[cos, -sin], [sin, cos]]) + mapping.get("offset", 0)
+def _faces(indices: np.ndarray, mode: int) -> np.ndarray:
+    if mode == _TRIANGLES:
+        return indices[: len(indices) // 3 * 3].reshape(-1, 3)
+    faces = np.stack([indices[:-2], indices[1:-1], indices[2:]], 1)
+    if mode == _FAN:
+        faces[:, 0] = indices[0]
+    else:  # every other triangle of a strip runs the other way round
+        faces[1::2] = faces[1::2, ::-1].copy()
+    return faces
+
+
+def _part(data: GltfData, primitive: dict, look: Look | None, weights: tuple, joints: np.ndarray | None) -> Mesh:
+    """Without normals it is flat, as the glTF specification asks."""
+    names, (indices, whole) = primitive["attributes"], data.geometry(primitive)
+    faces = _faces(indices, _TRIANGLES if extension(primitive, DRACO) else primitive.get("mode", _TRIANGLES))
+    check_indices(faces, len(whole("POSITION")), data.path)
+    vertex, faces = used_vertices(faces, len(whole("POSITION")))
+
+    def attribute(name: str) -> np.ndarray:
+        values = whole(name).take(vertex, axis=0)
+        for weight, target in zip(weights, primitive.get("targets", []), strict=False):
+            if weight and name in target:
+                moves = data.floats(target[name]).take(vertex, axis=0)
+                values[:, : moves.shape[1]] += weight * moves
+        return values if name == "POSITION" else np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+
+    look = look or Look(_VERTEX_COLORED if "COLOR_0" in names else PLAIN, {"uv": Placement()})
+    fields = {"vertices": attribute("POSITION")}
+    check_finite(fields["vertices"], data.path)
+    for field, placement in look.placements.items():
+        if (name := f"TEXCOORD_{placement.uv_set}") in names:
+            fields[field] = placement.applied(attribute(name))
+    if "NORMAL" in names:
+        fields["normals"] = unit(attribute("NORMAL"))
+        if "TANGENT" in names and look.material.normal_texture is not None:
+            fields["tangents"] = attribute("TANGENT")
+    if "COLOR_0" in names:
+        fields["colors"], alphas = np.split(attribute("COLOR_0"), [3], axis=1)
+        if look.material.reads_alpha and (alphas < 1).any():
+            fields["alphas"] = alphas[:, 0]
+    if joints is not None:
+        _skin(fields, attribute, sum(name.startswith("JOINTS_") for name in names), joints)
+    return Mesh.build(faces=faces, material=look.material, **fields)
+
+
+def _is_wound_at_odds(mesh: Mesh) -> bool:
+    """Whether many faces are wound against their normals. Then its author paid no heed to which side is in front."""
+    some = mesh.with_faces(np.arange(0, len(mesh.faces), len(mesh.faces) // 5000 | 1))
+    agreement = np.einsum("ni,nci->n", some.face_normals(), some.normals[some.faces])
+    return bool((agreement < 0).mean() > 0.1)
+
+
+def _skin(fields: dict[str, np.ndarray], attribute: Callable[[str], np.ndarray], sets: int, joints: np.ndarray) -> None:
+    """Moves each vertex by the weighted mean of its joints' transforms."""
+    bound, weights = (np.hstack([attribute(f"{name}_{at}") for at in range(sets)]) for name in ("JOINTS", "WEIGHTS"))
+    weights[weights.sum(1) == 0, 0] = 1
+    weights /= weights.sum(1, keepdims=True)  # quantised ones do not quite add up to 1
+    bound = np.where(weights > 0, bound, 0).astype(int)
+    matrices = np.zeros((len(bound), 3, 4), np.float32)
+    for joint, weight in zip(bound.T, weights.T, strict=True):
+        matrices += joints[:, :3].astype(np.float32)[joint] * weight[:, None, None]
+    linear = matrices[..., :3]
+    fields["vertices"] = np.einsum("vij,vj->vi", linear, fields["vertices"]) + matrices[..., 3]
+    if "normals" in fields:  # by the cofactors, which are the inverse's transpose times the determinant
+        cofactors = np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
+        signs = np.sign(np.einsum("vj,vj->v", cofactors[:, 0], linear[:, 0]))[:, None]
+        fields["normals"] = unit(np.einsum("vij,vj->vi", cofactors, fields["normals"])) * signs
+    if "tangents" in fields:
+        fields["tangents"][:, :3] = unit(np.einsum("vij,vj->vi", linear, fields["tangents"][:, :3]))

@@ -37,13 +37,16 @@ def obj_libraries(side_files: SideFiles) -> list[str]:
             for match in re.finditer(rb"mtllib[ \t]+([^\r\n]+)", text)
             if b"#" not in re.split(rb"[\r\n]", text[max(match.start() - 200, 0) : match.start()])[-1]
         ]
-    names = []
+    names: list[str] = []
     for line in filter(None, dict.fromkeys(lines)):
         names += [line] if side_files.find(line) else re.split(r"(?i)(?<=\.mtl)\s+", line)
     return [name for name in names if not name.startswith("#")]
 
 
-def ply_textures(path: Path) -> list[str]:
+def ply_header(path: Path) -> bytes:
     with path.open("rb") as file:
-        header = file.read(1 << 16).partition(b"end_header")[0]
-    return [os.fsdecode(name).strip() for name in re.findall(rb"(?i)TextureFile[ \t]+([^\r\n]+)", header)]
+        return file.read(1 << 16).partition(b"end_header")[0]
+
+
+def ply_textures(path: Path) -> list[str]:
+    return [os.fsdecode(name).strip() for name in re.findall(rb"(?i)TextureFile[ \t]+([^\r\n]+)", ply_header(path))]

@@ -41,7 +41,7 @@ class Definition:
 
 
 def material_name(text: bytes) -> str:
-    return " ".join(os.fsdecode(text.partition(b" #")[0]).split())
+    return " ".join(os.fsdecode(text).split())
 
 
 def read_library(path: Path) -> dict[str, Definition]:
@@ -55,5 +55,5 @@ def read_library(path: Path) -> dict[str, Definition]:
         elif keyword.startswith("map_") or keyword in _OTHER_MAPS:
             current.maps[keyword] = TextureMap.parse(re.sub(r"(\.\w+)\s+#.*", r"\1", rest))
         else:
-            current.values[keyword] = rest.partition("#")[0].split()
+            current.values[keyword] = rest.partition("#")[0].replace(",", ".").split()
     return definitions

@@ -30,14 +30,7 @@ def with_smooth_normals(mesh: Mesh) -> Mesh:
 
     kept, faces = np.unique(fans * len(mesh.vertices) + mesh.faces.ravel(), return_inverse=True)
     fan, vertex = np.divmod(kept, len(mesh.vertices))
-    return replace(
-        mesh,
-        vertices=mesh.vertices[vertex],
-        faces=faces.reshape(-1, 3).astype(np.int32),
-        normals=normals[fan].astype(np.float32),
-        uv=mesh.uv[vertex],
-        colors=mesh.colors[vertex],
-    )
+    return replace(mesh.reindexed(vertex, faces.reshape(-1, 3)), normals=normals[fan].astype(np.float32))
 
 
 def _welded(vertices: np.ndarray) -> np.ndarray:

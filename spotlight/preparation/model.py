@@ -76,6 +76,9 @@ def draw_model(mesh: Mesh, camera: Camera, device: torch.device) -> Subject:
     )
     surface = full if size == size_of(box) else rasterize(mesh, view.resized(*size), 2 if pixels < 6e4 else 1, device)
     if not surface.coverage.any():
-        raise InputError("The model covers no pixel: it is too small, edge-on or transparent. Raise size, or set yaw.")
+        raise InputError(
+            "The model covers no pixel: it is too small, edge-on, transparent, or one-sided and seen from behind. "
+            "Raise size, or set yaw."
+        )
     alpha, albedo = (plane.cpu().contiguous().numpy() for plane in (full.coverage, full.albedo))
     return Subject(box, alpha, albedo, surface, Triangles.of(mesh, device), estimated=False)
