@@ -11,8 +11,9 @@ from shadows.mesh import REPEAT, Material, Mesh
 from shadows.textures import texels_at
 
 STENCIL_SIZE = 1024
-# From a point to a place on a stencil. The numbers are arbitrary, so that no usual face is edge-on to it.
-_SLANT = np.array([[0.83, -0.31], [0.37, 0.89], [-0.53, 0.47]], np.float32)
+# From a point to a place on a stencil. The numbers are arbitrary, so that no usual face is edge-on to it. It
+# repeats many times over, so that shadow maps meet different holes even where they agree on the point.
+_SLANT = 64 * np.array([[0.83, -0.31], [0.37, 0.89], [-0.53, 0.47]], np.float32)
 
 
 def stencils_of(mesh: Mesh) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -28,14 +29,15 @@ def stencils_of(mesh: Mesh) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             planes[id(texture)] = _alpha_plane(texture)
         alpha, places = planes[id(texture)], None
         if texture is None and material.blended:  # it may have no UVs to spread its holes by
-            places = mesh.vertices[vertex] @ _SLANT / np.ptp(mesh.bounds, axis=0).max()
+            low, high = mesh.bounds
+            places = (mesh.vertices[vertex] - low) @ _SLANT / (high - low).max()
         elif texture is not None and material.color_wrap != REPEAT:
             alpha, places = _unwrapped(alpha, mesh.uv[vertex], material)
         if places is not None:
             uv = uv.copy() if uv is mesh.uv else uv
             uv[vertex] = places
         face_stencils[own] = len(stencils)
-        # A blended surface is a sieve, too fine to see, that lets its share of the light through.
+        # A blended surface is a fine sieve that lets its share of the light through.
         stencils.append(alpha * material.color[3] >= (_sieve() if material.blended else material.alpha_cutoff))
     if stencils and mesh.alphas is not None:  # a stencil cannot follow the vertices, so each face stays or goes
         cutoffs = np.array([0.5 if each.blended else each.alpha_cutoff or 0 for each in mesh.materials])
