@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from spotlight.io import read_mask
-from spotlight.preparation import prepare as preparation
+from spotlight.preparation import selection
 
 
 class Person:
@@ -146,7 +146,7 @@ def test_a_click_picks_the_object(person, page, spotlight, monkeypatch):
         clicks.append(point)
         return read_mask("mask.png", (picture.height, picture.width))
 
-    monkeypatch.setattr(preparation, "find_object", find_object)
+    monkeypatch.setattr(selection, "find_object", find_object)
     person.choose("Open…", "photo.png")
     page.get_by_text("Click the object").wait_for()
     person.drag((0.5, 0.6), (0.5, 0.6))
