@@ -5,10 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from shadows.errors import InputError
 
 MAX_SOFTNESS = 60.0
+
+
+class _Usual:
+    """Marks a default, so that it can be told from the same value given on purpose, also after `replace`."""
+
+
+class _UsualNumber(_Usual, float): ...
+
+
+class _UsualColor(_Usual, tuple[float, float, float]): ...
+
+
+_SOFTNESS = _UsualNumber(5.7)  # the paper's radius 1 at distance 10
+_STRENGTH = _UsualNumber(0.72)
+_WHITE = _UsualColor((1.0, 1.0, 1.0))
 
 
 @dataclass(frozen=True)
@@ -24,9 +40,9 @@ class Light:
 
     azimuth: float
     elevation: float
-    softness: float = 5.7  # the paper's radius 1 at distance 10
-    strength: float = 0.72
-    color: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    softness: float = _SOFTNESS
+    strength: float = _STRENGTH
+    color: tuple[float, float, float] = _WHITE
 
     def __post_init__(self) -> None:
         limits = {
@@ -36,10 +52,14 @@ class Light:
             "strength": (0, 1),
         }
         for name, (low, high) in limits.items():
+            if isinstance(getattr(self, name), _Usual):
+                continue
             (value,) = _finite_numbers([getattr(self, name)], 1, f"{name} must be a finite number")
             if not low <= value <= high:
                 raise InputError(f"{name} is {value:g}; give a value from {low} to {high}.")
             object.__setattr__(self, name, value)
+        if isinstance(self.color, _Usual):
+            return
         color = _finite_numbers(self.color, 3, "color must be three finite numbers (linear RGB)")
         if min(color) < 0 or max(color) == 0:
             raise InputError(f"color is {color}; give values of 0 or more, not all zero.")
@@ -52,6 +72,17 @@ class Light:
         if x == y == z == 0:
             raise InputError("The light direction is (0, 0, 0); give a vector that points at the light.")
         return cls(math.degrees(math.atan2(x, z)), math.degrees(math.atan2(y, math.hypot(x, z))))
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """Those of softness, strength and color that were not left out."""
+        look = {"softness": self.softness, "strength": self.strength, "color": self.color}
+        return {name: value for name, value in look.items() if not isinstance(value, _Usual)}
+
+    def like(self, other: Light) -> Light:
+        """This light, with the softness, strength and color of `other` wherever its own were left out."""
+        softness, strength, (red, green, blue) = float(other.softness), float(other.strength), other.color
+        return replace(Light(self.azimuth, self.elevation, softness, strength, (red, green, blue)), **self.given)
 
     @property
     def direction(self) -> tuple[float, float, float]:
