@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import io
 import os
 import secrets
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -29,15 +27,15 @@ def check_writable(path: PathLike) -> Path:
     return path
 
 
-def atomic_write(path: PathLike, data: bytes | Path) -> Path:
+def atomic_write(path: PathLike, data: bytes) -> Path:
     """Replaces the file in one step, creating its folder. A reader or a crash never sees half of it."""
     path = as_path(path)
     atomic_write_all({path: data})
     return path
 
 
-def atomic_write_all(files: Mapping[Path, bytes | Path]) -> None:
-    """No file is replaced until all are on the disk. Each takes the bytes given, or a copy of another file."""
+def atomic_write_all(files: Mapping[Path, bytes]) -> None:
+    """No file is replaced until all are on the disk."""
     staged: dict[Path, Path] = {}
     try:
         for path, data in files.items():
@@ -46,8 +44,7 @@ def atomic_write_all(files: Mapping[Path, bytes | Path]) -> None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 staged[target] = _temporary(target.parent)
                 with staged[target].open("xb") as file:
-                    with data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as source:
-                        shutil.copyfileobj(source, file, 1 << 20)
+                    file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
         for target, temporary in staged.items():

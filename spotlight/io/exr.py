@@ -1,4 +1,4 @@
-"""OpenEXR files. OpenImageIO reads them and writes large ones, as OpenEXR's own binding holds every channel at once."""
+"""OpenEXR files. OpenImageIO reads them, as OpenEXR's own binding decodes every channel. That one writes faster."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from shadows.errors import InputError
-from shadows.files import one_line
-from shadows.threads import runs
 from spotlight.io.bands import each_band
 from spotlight.io.exr_names import find_layer
 from spotlight.io.files import File
@@ -22,8 +21,6 @@ from spotlight.io.metadata import Metadata
 from spotlight.io.raster import Raster, check_size
 from spotlight.io.spaces import as_type
 
-_ROWS_PER_BLOCK = 16  # of ZIP compression
-_BYTES_AT_ONCE = 1 << 25
 _CREDITS = {"Copyright": "owner", "Description": "comments"}
 
 
@@ -94,16 +91,23 @@ def _in_display_window(samples: np.ndarray, offset: np.ndarray, size: np.ndarray
     return framed
 
 
-def exr_planes(values: np.ndarray, dtype: type) -> list[np.ndarray]:
-    """The channels of a float32 HWC array. Of four, the last is alpha, which multiplies the others."""
-    planes = np.empty((values.shape[2], *values.shape[:2]), dtype)
+def exr_planes(band: Callable[[slice], np.ndarray], shape: tuple[int, ...], dtype: type) -> list[np.ndarray]:
+    """The channels of the float32 HWC array whose rows `band` gives. Of four, the last is alpha, which multiplies."""
+    height, width, count = shape
+    planes: np.ndarray = np.zeros((count, height, width), dtype)
 
     def convert(rows: slice) -> None:
-        for index, plane in enumerate(planes):
-            band = values[rows, :, index]
-            plane[rows] = as_type(band * values[rows, :, 3] if index < 3 < len(planes) else band, dtype)
+        values = band(rows)
+        if not cv2.hasNonZero(values.reshape(len(values), -1)):  # zeros that are never written take no memory
+            return
+        if count == 4:
+            values = cv2.multiply(values, cv2.cvtColor(values[..., 3], cv2.COLOR_GRAY2RGBA))
+        # OpenCV 4 cannot split half floats, but it can split their bits.
+        bits = as_type(values, dtype).view(f"i{planes.itemsize}")
+        for plane, channel in zip(planes, cv2.split(bits), strict=True):
+            plane[rows] = channel.view(dtype)
 
-    each_band(convert, *values.shape[:2])
+    each_band(convert, height, width)
     return list(planes)
 
 
@@ -122,30 +126,3 @@ def encode_exr(channels: dict[str, np.ndarray], attributes: Mapping[str, Any] | 
     stream = io.BytesIO()
     OpenEXR.File(header, {name: np.ascontiguousarray(values) for name, values in channels.items()}).write(stream)
     return stream.getvalue()
-
-
-@contextmanager
-def streamed_exr(
-    band: Callable[[slice], np.ndarray], shape: tuple[int, int], types: Mapping[str, str], attributes: Mapping[str, Any]
-) -> Iterator[Path]:
-    """A temporary file of the float32 HWC rows that `band` gives. Each channel's type is "half" or "float"."""
-    import OpenImageIO
-
-    height, width = shape
-    spec = OpenImageIO.ImageSpec(width, height, len(types), "half")
-    spec.channelnames, spec.channelformats = tuple(types), tuple(map(OpenImageIO.TypeDesc, types.values()))
-    spec.attribute("compression", "zip")
-    spec.attribute("DateTime", "")  # else it stamps the time, and the same layers give different files
-    for name, value in attributes.items():
-        spec.attribute(name, "float[8]", value) if isinstance(value, tuple) else spec.attribute(name, value)
-    step = _ROWS_PER_BLOCK * max(_BYTES_AT_ONCE // (4 * len(types) * width * _ROWS_PER_BLOCK), 1)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "layers.exr")
-        writer: Any = OpenImageIO.ImageOutput.create("openexr")
-        with closing(writer):
-            written = writer.open(str(path), spec) and all(
-                writer.write_scanlines(rows.start, rows.stop, 0, band(rows)) for rows in runs(height, step)
-            )
-        if (error := writer.geterror()) or not written:
-            raise InputError(f"The layers cannot be put together in {folder} ({one_line(OSError(error))}). Free space.")
-        yield path

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,7 @@ import numpy as np
 from shadows.files import PathLike
 from shadows.threads import in_parallel
 from spotlight.io.destination import atomic_write, atomic_write_all
-from spotlight.io.exr import exr_attributes, streamed_exr
+from spotlight.io.exr import encode_exr, exr_attributes, exr_planes
 from spotlight.io.formats import LAYERS, SCALES_FILE, check_layers_destination, is_exr
 from spotlight.io.metadata import Metadata
 from spotlight.io.picture import Picture
@@ -29,54 +30,52 @@ _MULTIPLIES = {"shadow_multiply": "background", "shading": "albedo"}
 def write_layers(layers: Mapping[str, np.ndarray], path: PathLike, *, like: Picture | None = None) -> Path:
     """Writes any of LAYERS: full-size linear arrays, not premultiplied. `like` gives the colours and metadata."""
     path = check_layers_destination(path)
-    arrays = {name: np.atleast_3d(np.asarray(values, np.float32)) for name, values in layers.items()}
-    channels = {name: _channel_names(name, values) for name, values in arrays.items()}
-    if len({values.shape[:2] for values in arrays.values()}) != 1:
-        raise ValueError(f"Layers need one size, not { {name: values.shape for name, values in arrays.items()} }.")
     if is_exr(path):
-        return _write_exr(path, arrays, channels, like)
+        return atomic_write(path, _exr(layers, like))
+    arrays = {name: values for name, values, _ in _checked(layers)}
     atomic_write_all({path / name: data for name, data in _pngs(arrays, like).items()})
     return path
 
 
-def _channel_names(name: str, values: np.ndarray) -> str:
-    for letters in LAYERS.get(name, ()):
-        if len(letters) == values.shape[2]:
-            return letters
-    raise ValueError(f"There is no layer {name!r} with {values.shape[2]} channels. The layers are {LAYERS}.")
+def _checked(layers: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray, str]]:
+    """Each name, HWC array and channel letters. A mapping that makes layers on demand need never hold them all."""
+    size = None
+    for name in layers:
+        values = np.atleast_3d(np.asarray(layers[name], np.float32))
+        letters = next((each for each in LAYERS.get(name, ()) if len(each) == values.shape[2]), None)
+        if letters is None:
+            raise ValueError(f"There is no layer {name!r} with {values.shape[2]} channels. The layers are {LAYERS}.")
+        if values.shape[:2] != (size := size or values.shape[:2]):
+            raise ValueError(f"Layers need one size, but {name!r} is {values.shape[:2]} and another is {size}.")
+        yield name, values, letters
+    if size is None:
+        raise ValueError("There are no layers to write.")
 
 
-def _write_exr(path: Path, arrays: dict[str, np.ndarray], channels: dict[str, str], like: Picture | None) -> Path:
+def _exr(layers: Mapping[str, np.ndarray], like: Picture | None) -> bytes:
     space, metadata = (like.file_space.for_exr(), like.metadata) if like else (LINEAR, Metadata())
-    # Viewers show the channels that have no layer name.
-    types = {
-        letter if name == "result" else f"{name}.{letter}": "float" if name == "depth" else "half"
-        for name in arrays
-        for letter in channels[name]
-    }
-
-    def band(rows: slice) -> np.ndarray:
-        layers = {name: values[rows] for name, values in arrays.items()}
-        return np.concatenate([_for_exr(name, layers, space) for name in layers], axis=2)
-
-    height, width = next(iter(arrays.values())).shape[:2]
-    with streamed_exr(band, (height, width), types, exr_attributes(space.chromaticities, metadata)) as written:
-        return atomic_write(path, written)
+    planes: dict[str, np.ndarray] = {}
+    for name, values, letters in _checked(layers):
+        band: Callable[[slice], np.ndarray] = values.__getitem__
+        if space.chromaticities and name in _COLORS:
+            band = partial(_color_in, space, values)
+        elif space.chromaticities and name in _MULTIPLIES and _MULTIPLIES[name] in layers:
+            band = partial(_factors_in, space, values, layers[_MULTIPLIES[name]])
+        prefix = "" if name == "result" else f"{name}."  # viewers show the channels that have no layer name
+        own = exr_planes(band, values.shape, np.float32 if name == "depth" else np.float16)
+        planes |= {prefix + letter: plane for letter, plane in zip(letters, own, strict=True)}
+    return encode_exr(planes, exr_attributes(space.chromaticities, metadata))
 
 
-def _for_exr(name: str, layers: dict[str, np.ndarray], space: ColorSpace) -> np.ndarray:
-    """A layer in the file's primaries, premultiplied, and within the range of its type."""
-    values = layers[name]
-    if space.chromaticities and name in _COLORS:
-        values = np.dstack([space.encode(np.ascontiguousarray(values[..., :3])), values[..., 3:]])
-    elif space.chromaticities and _MULTIPLIES.get(name) in layers:
-        # Factors act on each channel by itself, so in other primaries they are found again from their product.
-        color = np.ascontiguousarray(layers[_MULTIPLIES[name]][..., :3])
-        before, after = space.encode(color), space.encode(color * values)
-        values = np.divide(after, before, out=values.copy(), where=np.abs(before) > 1e-6)
-    if values.shape[2] == 4:
-        values = cv2.multiply(values, cv2.merge([*[values[..., 3]] * 3, np.ones(values.shape[:2], np.float32)]))
-    return values if name == "depth" else values.clip(-65504, 65504)
+def _color_in(space: ColorSpace, values: np.ndarray, rows: slice) -> np.ndarray:
+    return np.dstack([space.encode(np.ascontiguousarray(values[rows, :, :3])), values[rows, :, 3:]])
+
+
+def _factors_in(space: ColorSpace, factors: np.ndarray, multiplied: np.ndarray, rows: slice) -> np.ndarray:
+    """Factors act on each channel by itself, so in other primaries they are found again from their product."""
+    color = np.ascontiguousarray(multiplied[rows, :, :3], np.float32)
+    before, after = space.encode(color), space.encode(color * factors[rows])
+    return np.divide(after, before, out=factors[rows].copy(), where=np.abs(before) > 1e-6)
 
 
 def _pngs(arrays: dict[str, np.ndarray], like: Picture | None) -> dict[str, bytes]:

@@ -180,5 +180,6 @@ def _tiff(samples: np.ndarray, space: ColorSpace, metadata: Metadata, tags: exif
 
 def _exr(picture: Picture, bits: int) -> bytes:
     space = picture.file_space.for_exr()
-    planes = exr_planes(picture.encoded(space, np.float32), np.float16 if bits == 16 else np.float32)
+    samples = picture.encoded(space, np.float32)
+    planes = exr_planes(samples.__getitem__, samples.shape, np.float16 if bits == 16 else np.float32)
     return encode_exr(dict(zip("RGBA", planes, strict=False)), exr_attributes(space.chromaticities, picture.metadata))

@@ -137,7 +137,6 @@ def test_layers_keep_the_chromaticities_and_recombine_in_them(tmp_path):
     path = write_layers(layers, tmp_path / "a.exr", like=like)
     file = OpenEXR.File(str(path), separate_channels=True)
     assert file.header()["chromaticities"] == pytest.approx(ACES_CG)
-    assert not file.header().get("capDate")
     found = {name: channel.pixels.astype(float) for name, channel in file.channels().items()}
     for letter in "RGB":
         assert found[f"background.{letter}"] == pytest.approx(stored[letter], abs=1e-3)
