@@ -3,46 +3,73 @@
 import cv2
 import numpy as np
 
-from spotlight.imaging.boxes import fitted, grown, size_of, slices
+from spotlight.imaging.boxes import Box, fitted, grown, overlap, size_of, slices
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.filling import filled
-from spotlight.imaging.planes import along_edges, blurred, bounding_box, distance_from, widened
+from spotlight.imaging.planes import along_edges, blurred, bounding_box, distance_from, reframed, smoothstep, widened
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.io.bands import pointwise
 
 MATTING_PIXELS = 1e6
+WEAK = 3.0  # a logit below which the picture's colours may open a gap in the mask
 
 
-def soft_edged(picture: Picture, mask: np.ndarray, band: float = 0.0) -> np.ndarray:
-    """Fit the edge to the picture within `band` pixels of it. With no band, only a hard mask is changed, slightly."""
-    if not band and ((mask > 0.02) & (mask < 0.98)).any():
+def matted(picture: Picture, logits: np.ndarray, view: Box, plain: bool) -> np.ndarray:
+    """The (H, W) alpha of coarse logits that cover `view`. `plain` says that the backdrop is."""
+    cell = np.divide(size_of(view), logits.shape[::-1])
+    found = (np.add(bounding_box(logits > 0), (-3, -3, 3, 3)) * np.tile(cell, 2)).astype(int) + view[:2] * 2
+    box = overlap(grown(tuple(found.tolist()), 3, picture.width, picture.height), view) or view
+    fine = reframed(logits, view, box, fitted(*size_of(box), MATTING_PIXELS))
+    return _fitted(picture, box, (fine > 0).astype(np.float32), max(0.8 * cell.max(), 1.5), fine < WEAK, plain)
+
+
+def soft_edged(picture: Picture, mask: np.ndarray) -> np.ndarray:
+    """A hard mask with the picture's own soft edge. A soft one is returned as it is."""
+    if ((mask > 0.02) & (mask < 0.98)).any():
         return mask
     box = bounding_box(mask > 0.5)
-    band = band or max(max(size_of(box)) / 400, 1)
+    band = max(max(size_of(box)) / 400, 1)
     box = grown(box, int(3 * band) + 2, picture.width, picture.height)
-    # A broad edge is found at a smaller size, and then moved onto the picture's own.
     size = fitted(*size_of(box), MATTING_PIXELS if band > 2 else np.inf)
-    guide, scale = picture.linear(box), size[0] / size_of(box)[0]
-    alpha, reach = _unmixed(
-        resized(guide.clip(0, 1, out=guide), *size), resized(mask[slices(box)], *size), band * scale
-    )
-    if band > 2:
+    alpha = _fitted(picture, box, resized(mask[slices(box)], *size), band)
+    return alpha if alpha.any() else mask
+
+
+def _fitted(
+    picture: Picture, box: Box, mask: np.ndarray, band: float, weak: np.ndarray | None = None, plain: bool = False
+) -> np.ndarray:
+    """The edge of a mask that covers `box`, fitted to the picture within `band` of the picture's pixels.
+
+    A broad edge is found at the mask's smaller size, and then moved onto the picture's own.
+    """
+    guide, scale = picture.linear(box), mask.shape[1] / size_of(box)[0]
+    color = resized(guide.clip(0, 1, out=guide), *mask.shape[::-1])
+    alpha, reach = _unmixed(color, mask, band * scale, weak)
+    if plain:
+        alpha = _keyed(color, alpha, band * scale)
+    if band > 2 or alpha.shape != guide.shape[:2]:
         alpha = along_edges(alpha, guide, max(round(0.7 * band * scale), 1), 7.5e-5)
         alpha *= resized(reach, *size_of(box)) <= (band + 1) * scale
-    result = np.zeros(mask.shape, np.float32)
+    result = np.zeros((picture.height, picture.width), np.float32)
     result[slices(box)] = pointwise(lambda each: ((each - 0.07) / 0.86).clip(0, 1), alpha)
-    return result if result.any() else mask
+    return result
 
 
-def _unmixed(color: np.ndarray, mask: np.ndarray, band: float) -> tuple[np.ndarray, np.ndarray]:
+def _unmixed(
+    color: np.ndarray, mask: np.ndarray, band: float, weak: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """The alpha that the colours near the mask's edge imply, and each pixel's distance from the mask."""
     hard = mask > np.minimum(0.1 + 1.5 * blurred(mask, band), 0.5)  # shrinking leaves a wire well under half
-    inward, outward = distance_from(~hard), distance_from(hard)
+    outward = distance_from(hard)
+    behind = filled(color, outward > band)
+    if weak is not None:
+        hard &= ~_gaps(color, behind, hard, weak, band)
+    inward = distance_from(~hard)
     # A thin part has no pixels deep inside it, so its spine stands in for them.
     core = (inward > band) | (hard & (inward > blurred(inward, band) + 0.45 * band))
     edge = np.nonzero(~core & (outward <= band))
-    color, front, back = color[edge], filled(color, core)[edge], filled(color, outward > band)[edge]
+    color, front, back = color[edge], filled(color, core)[edge], behind[edge]
     # Colours mix in linear light. Dividing by this makes their differences about as large as they look.
     scale = 2 * np.sqrt((front + back).mean(1, keepdims=True) / 2 + 0.003)
     contrast, offset = (front - back) / scale, (color - back) / scale
@@ -51,9 +78,32 @@ def _unmixed(color: np.ndarray, mask: np.ndarray, band: float) -> tuple[np.ndarr
     # Colour decides only where it tells the two apart, and explains the pixel.
     misfit = offset - unmixed[..., None] * contrast
     trust = power / (power + 0.01 + 8 * np.einsum("...i,...i", misfit, misfit))
-    prior, alpha = blurred(mask, 0.5)[edge], core.astype(np.float32)
+    prior, alpha = blurred(mask * hard, 0.5)[edge], core.astype(np.float32)
     alpha[edge] = prior + trust * (unmixed - prior)
     return alpha, outward
+
+
+def _gaps(color: np.ndarray, behind: np.ndarray, hard: np.ndarray, weak: np.ndarray, band: float) -> np.ndarray:
+    """Ground between laces or leaves, which a coarse mask webs over. Not so in an object of the ground's own colour."""
+    difference = np.abs(np.sqrt(color) - np.sqrt(behind)).max(2)
+    inside = hard.astype(np.float32)
+    distinct = blurred(inside * (difference > 0.25), 4 * band) > 0.65 * blurred(inside, 4 * band)
+    return weak & distinct & (difference < 0.04) & (distance_from(~hard) < 4 * band)
+
+
+def _keyed(color: np.ndarray, alpha: np.ndarray, band: float) -> np.ndarray:
+    """Fur and blur let a backdrop through well inside the outline. A strong hue shows how much."""
+    behind = color[::3, ::3][alpha[::3, ::3] == 0]
+    back = np.median(behind, 0) if behind.size else np.zeros(3, np.float32)
+    if np.ptp(back) < max(0.6 * back.max(), 0.1):
+        return alpha
+    hue, deep = back - back.mean(), distance_from(alpha < 0.5) > 8 * band
+    if not deep.any():
+        return alpha
+    tint = color @ (hue / (hue @ hue))
+    own = filled(tint, deep).clip(0)
+    through = ((tint - own) / (1 - own.clip(max=0.5))).clip(0, 1) * (own < 0.3) * ~deep
+    return np.minimum(alpha, 1 - through * smoothstep(through, 0.02, 0.08)).astype(np.float32)
 
 
 def is_loose(picture: Picture, mask: np.ndarray) -> bool:
@@ -63,13 +113,15 @@ def is_loose(picture: Picture, mask: np.ndarray) -> bool:
     size = fitted(*size_of(box), 200**2)
     color, inside = to_srgb(picture.preview(*size, box).clip(0, 1)), resized(mask[slices(box)], *size) > 0.5
     inward, outward = distance_from(~inside), distance_from(inside)
-    rim, beyond = (inward > 0) & (inward < 3), (outward > 0) & (outward < 3)
-    if not rim.any() or not beyond.any() or inward.max() < 6:
+    rim, beyond, further = inside & (inward < 3), ~inside & (outward < 3), (outward >= 3) & (outward < 5)
+    if not further.any() or inward.max() < 6:
         return False
     backdrop = blurred(filled(color, beyond), 2)
-    step = np.linalg.norm(blurred(filled(color, rim), 2) - backdrop, axis=2)[rim]
+    step, usual = (np.linalg.norm(blurred(filled(color, ring), 2) - backdrop, axis=2)[rim] for ring in (rim, further))
     contrast = np.quantile(np.linalg.norm(color - backdrop, axis=2)[inside], 0.9)
-    return bool(contrast > 0.25 and np.quantile(step, 0.7) < min(0.12 * contrast, 0.075))
+    # However faint its edge, white on white changes more across its outline than the ground does just outside it.
+    unremarkable = np.median(step) < 2 * np.median(usual) + 0.004
+    return bool(contrast > 0.25 and unremarkable and np.quantile(step, 0.7) < min(0.12 * contrast, 0.075))
 
 
 def own_colors(linear: np.ndarray, alpha: np.ndarray) -> np.ndarray:

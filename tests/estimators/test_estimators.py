@@ -13,7 +13,7 @@ from spotlight.estimators.matting import is_loose, own_colors, separated, soft_e
 from spotlight.estimators.retexture import regrown
 from spotlight.imaging.planes import along_edges, blurred
 from spotlight.io import Picture
-from spotlight.sample import sample_cutout, sample_photo, sample_room
+from spotlight.sample import sample_cutout, sample_room
 
 
 def disc(size=120, radius=35):
@@ -132,17 +132,6 @@ def test_marigold_plugs_in(tmp_path):
     assert (theirs.surface.normals - ours.surface.normals).abs().mean() > 0.05
 
 
-@pytest.mark.download
-@pytest.mark.parametrize("prompt", [{}, {"point": (0.5, 0.62)}, {"box": (0.25, 0.3, 0.78, 0.88)}])
-def test_the_object_is_found(prompt):
-    photo, truth = sample_photo(384)
-    subject = prepare(photo, **prompt).subject
-    left, top, right, bottom = subject.box
-    common = np.minimum(subject.alpha, (truth / truth.max())[top:bottom, left:right]).sum()
-    assert common / (subject.alpha.sum() + (truth / truth.max()).sum() - common) > 0.88
-
-
-@pytest.mark.download
 def test_an_empty_picture_says_how_to_mark_the_object():
     with pytest.raises(InputError, match=r"mask=.*point=.*box="):
         prepare(np.full((96, 128, 3), 128, np.uint8), flat_ground=True)

@@ -144,7 +144,7 @@ def test_a_click_picks_the_object(person, page, spotlight, monkeypatch):
 
     def find_object(picture, device, point, *rest):
         clicks.append(point)
-        return read_mask("mask.png", (picture.height, picture.width))
+        return read_mask("mask.png", (picture.height, picture.width)), ()
 
     monkeypatch.setattr(selection, "find_object", find_object)
     person.choose("Open…", "photo.png")
