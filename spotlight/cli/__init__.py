@@ -6,12 +6,12 @@ import click
 
 from shadows.errors import InputError
 from shadows.files import one_line
-from spotlight.cli import models, pictures, studies
+from spotlight.cli import models, pictures, serve, studies
 
 
 @click.group(
     commands=[
-        *(pictures.demo, pictures.relight, pictures.sweep, pictures.batch, pictures.studio),
+        *(pictures.demo, pictures.relight, pictures.sweep, pictures.batch, pictures.studio, serve.serve),
         *(models.train, models.benchmark),
         *(studies.evaluate, studies.envmap, studies.preference, studies.shader_study),
     ],

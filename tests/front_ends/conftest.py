@@ -1,6 +1,5 @@
 import os
 import shutil
-import socket
 import threading
 from dataclasses import dataclass
 
@@ -12,7 +11,8 @@ from PIL import Image
 from spotlight.cli import main
 from spotlight.sample import sample_scene
 from spotlight.sample.files import write_sample
-from spotlight.studio.server import LOOPBACK, make_app
+from spotlight.serving.http import LOOPBACK, listen
+from spotlight.studio.server import make_app
 
 WIDTH = 128
 
@@ -85,15 +85,24 @@ def page(browser):
 
 
 @pytest.fixture
-def studio(tmp_path):
-    """The address of a studio in this process, with no downloads."""
+def served():
+    """Runs an app in this process until the test ends, and gives its address."""
+    running = []
 
-    folder = tmp_path / "uploads"
-    folder.mkdir()
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(make_app(folder, flat_ground=True), log_config=None))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+    def serve(app):
+        listener, server = listen(LOOPBACK, 0), uvicorn.Server(uvicorn.Config(app, log_config=None))
+        running.append((server, threading.Thread(target=server.run, args=([listener],))))
+        running[-1][1].start()
+        return f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+
+    yield serve
+    for server, thread in running:
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture
+def studio(tmp_path, served):
+    """The address of a studio with no downloads."""
+    (tmp_path / "uploads").mkdir()
+    return served(make_app(tmp_path / "uploads", flat_ground=True))

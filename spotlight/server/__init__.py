@@ -1,0 +1,1 @@
+"""`spotlight serve`: `relight` over HTTP, for back ends."""

@@ -1,0 +1,56 @@
+"""What the service does for one request, and once at its start."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from fastapi import Response
+
+from shadows.errors import InputError
+from spotlight import check_options, prepare, relight, sample
+from spotlight.io import read_picture
+from spotlight.server.form import OUTPUT
+from spotlight.serving.http import MEDIA_TYPES, as_file
+from spotlight.serving.scenes import Scenes
+from spotlight.text.options import Values, keywords, split_keywords
+
+WARM_UP_WIDTH = 192
+# What a reply says besides the picture.
+HEADERS = {
+    "X-SpotLight-Lights": "A JSON list of the lights used: azimuth, elevation, softness, strength and color.",
+    "X-SpotLight-Doubts": "A JSON list of short sentences on what may be wrong with the picture.",
+    "X-SpotLight-Scene": "'prepared', or 'reused' if an earlier request had the same picture and object.",
+}
+
+
+class Worker:
+    """For one thread at a time. `defaults` are the owner's options, which a request's own replace."""
+
+    def __init__(self, defaults: Values, megapixels: float) -> None:
+        self.defaults, self.megapixels = defaults, megapixels
+        self.scenes = Scenes()
+
+    def warm_up(self) -> None:
+        """Loads each model and kernel, by relighting the sample. On flat ground nothing is downloaded."""
+        options = keywords(self.defaults)
+        check_options(**options)
+        photo, mask = sample.sample_photo(WARM_UP_WIDTH)
+        as_file(relight(photo, (45, 35), mask=mask if options.get("flat_ground") else None, **options), "png")
+        placed = {"insert": sample.sample_model(), "at": sample.AT, "estimator": None}
+        as_file(relight(sample.sample_room(WARM_UP_WIDTH).image, "match", **options | placed), "jpg")
+
+    def answer(self, image: Path, values: Values) -> Response:
+        once, each = split_keywords(keywords(self.defaults | values))
+        key, kept = self.scenes.find(image, **once)
+        if kept is None:
+            picture = read_picture(image)
+            if picture.width * picture.height > 1e6 * self.megapixels:
+                size = f"{picture.width}×{picture.height}"
+                raise InputError(f"{image} is {size}, over this service's {self.megapixels:g} MP. Scale it down.")
+        result = relight(kept or self.scenes.keep(key, prepare(picture, **once)), **each)
+        lights = json.dumps([asdict(light) for light in result.lights])
+        facts = lights, json.dumps(result.doubts), "reused" if kept else "prepared"
+        data = as_file(result, **{name: values[name] for name in OUTPUT if name in values})
+        return Response(data, media_type=MEDIA_TYPES[values["format"]], headers=dict(zip(HEADERS, facts, strict=True)))
