@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from shadows.errors import InputError
+from shadows.threads import runs
 from spotlight.backbones.backbone import Backbone, SceneRelighter
 from spotlight.backbones.registry import Loader, choose_backbone
 from spotlight.composite.relit_patch import RelitPatch
@@ -32,24 +33,26 @@ from spotlight.options import (
     takes,
     with_defaults,
 )
+from spotlight.preparation.devices import frames_of
 from spotlight.preparation.prepare import prepare
 from spotlight.result import Result
 from spotlight.scene import Scene
 from spotlight.settings import Settings
 
 FRAMES_AT_ONCE = 16  # handed to a backbone together, which batches them as its device allows
+MOST_LIGHTS = 32  # in one picture, which keeps each one's shading and shadow
 
 
 @takes(RelightOptions)
 def relight(image: Source | Scene, light_dir: LightDir | None = None, **options: Unpack[RelightOptions]) -> Result:
     """Give an object new shading and a matching cast shadow. docs/api.md says more of each option.
 
-    `image` is a path, a PIL image, an array or a `Scene`. `light_dir` points at the light: (azimuth, elevation) in
-    degrees, a vector, a `Light`, a list of them, "match" or an HDR panorama. Without it, a drawn `shadow` decides the
-    light. The options from `mask` on go to `prepare`.
+    `image` is a path, bytes, an open file, a PIL image, an array or a `Scene`. `light_dir` points at the light:
+    (azimuth, elevation) in degrees, a vector, a `Light`, a list of them, "match" or an HDR panorama. Without it, a
+    drawn `shadow` decides the light. The options from `mask` on go to `prepare`.
     """
     shadow = options.get("shadow")
-    request = LightRequest.of(light_dir, shadow is not None, **only(LookOptions, options))
+    request = _request(light_dir, options)
     method = _Method.of(options)
 
     drawing: np.ndarray | None = None
@@ -59,7 +62,7 @@ def relight(image: Source | Scene, light_dir: LightDir | None = None, **options:
     scene = _prepared(image, only(SceneOptions, options))
     if shadow is not None and drawing is None:
         drawing = read_drawing(shadow, scene.background)
-    return next(method.results(scene, [request.lighting(scene, drawing)]))
+    return next(frames_of(scene, lambda own, _: method.results(own, [request.lighting(own, drawing)])))
 
 
 @takes(FrameOptions)
@@ -72,8 +75,9 @@ def relight_frames(scene: Scene, light_dirs: Iterable[LightDir], **options: Unpa
         raise InputError(f"scene is a {type(scene).__name__}. Pass what prepare() returns.")
     if isinstance(light_dirs, str) or not isinstance(light_dirs, Iterable):
         raise InputError(f"light_dirs is {light_dirs!r}. Give a list with a light_dir for each frame.")
-    requests = [LightRequest.of(each, **only(LookOptions, options)) for each in light_dirs]
-    return _Method.of(options).results(scene, (request.lighting(scene) for request in requests))
+    requests = [_request(each, options) for each in light_dirs]
+    method = _Method.of(options)
+    return frames_of(scene, lambda own, first: method.results(own, (each.lighting(own) for each in requests[first:])))
 
 
 @takes(RelightOptions)
@@ -101,12 +105,10 @@ class _Method:
         settings = replace(backbone.defaults, **checked(only(SamplerOptions, self.options)))
         while batch := list(islice(remaining, FRAMES_AT_ONCE)):
             frames = [self._guides(scene, lighting) for lighting in batch]
-            stream = self._relits(backbone, scene, list(chain(*frames)), settings)
+            stream = self._released(backbone, scene, list(chain(*frames)), settings)
             for lighting, guides in zip(batch, frames, strict=True):
                 with torch.no_grad():
                     relits = tuple(islice(stream, len(guides)))
-                for guide in guides:
-                    guide.release()
                 picture = RelitPatch(scene, relits, lighting.weights).picture()
                 yield Result(picture, scene, settings, guides, relits, lighting.confidence)
 
@@ -115,6 +117,13 @@ class _Method:
         opposite = lighting.drawn is None if negative is None else negative == "opposite"
         lights = zip(lighting.lights, lighting.weights, strict=True)
         return tuple(Guide(scene, light, opposite, lighting.drawn, weight) for light, weight in lights)
+
+    def _released(self, backbone: Backbone, scene: Scene, guides: list[Guide], settings: Settings) -> Iterator[Relit]:
+        """Only a few lights have their shadow maps at any time."""
+        for part in runs(len(guides), FRAMES_AT_ONCE):
+            for guide, relit in zip(guides[part], self._relits(backbone, scene, guides[part], settings), strict=True):
+                guide.release()
+                yield relit
 
     def _relits(self, backbone: Backbone, scene: Scene, guides: list[Guide], settings: Settings) -> Iterator[Relit]:
         if not self.options["full_scene"]:
@@ -125,6 +134,13 @@ class _Method:
             from spotlight.lighting.full_scene import with_background_relit  # SciPy is slow to import
 
             yield from map(with_background_relit, guides, backbone.relight(scene, guides, settings))
+
+
+def _request(light_dir: LightDir | None, options: Mapping[str, Any]) -> LightRequest:
+    request = LightRequest.of(light_dir, options.get("shadow") is not None, **only(LookOptions, options))
+    if request.given and (count := len(request.given.lights)) > MOST_LIGHTS:
+        raise InputError(f"There are {count} lights; the limit is {MOST_LIGHTS}. Use fewer, each with more softness.")
+    return request
 
 
 def _prepared(image: Source | Scene, options: dict[str, Any]) -> Scene:

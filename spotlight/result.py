@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import IO, Any, overload
 
 import numpy as np
 import torch
 
+from shadows.exact import exact_arithmetic
 from shadows.light import Light
 from spotlight.composite.layers import in_frame, layers_of
 from spotlight.composite.relit_patch import mixed
@@ -45,11 +47,13 @@ class Result:
         return in_frame(self.scene, self.scene.subject.alpha, self.scene.subject.box)
 
     @cached_property
+    @exact_arithmetic()
     def shadow(self) -> np.ndarray:
         """The guiding shadow, from 0 (lit) to 1 (dark); for several lights, their mean."""
         return self._guide([guide.shadow for guide in self.guides])
 
     @cached_property
+    @exact_arithmetic()
     def negative_shadow(self) -> np.ndarray:
         return self._guide([guide.negative_shadow for guide in self.guides])
 
@@ -84,10 +88,25 @@ class Result:
     def seed(self) -> int:
         return self.settings.seed
 
-    def save(self, path: str | PathLike[str], *, bits: int | None = None) -> Path:
-        """The suffix picks the format. The file appears whole or not at all."""
-        return write_picture(self.picture, path, bits=bits)
+    @overload
+    def save(self, path: str | PathLike[str], **options: Any) -> Path: ...
+    @overload
+    def save(self, path: IO[bytes], **options: Any) -> None: ...
+    def save(  # type: ignore[misc]
+        self,
+        path: str | PathLike[str] | IO[bytes],
+        *,
+        format: str | None = None,
+        bits: int | None = None,
+        quality: int | None = None,
+    ) -> Path | None:
+        """To a path, where the file appears whole or not at all, or into an open file.
 
+        The name's suffix picks the format, unless `format` does. A PSD has layers. `quality` is JPEG's or WebP's.
+        """
+        return write_picture(self.picture, path, format=format, bits=bits, quality=quality, layers=self.layers)
+
+    @exact_arithmetic()
     def layers(self) -> dict[str, np.ndarray]:
         """Linear layers, not premultiplied: result = background × shadow_multiply × (1 − α) + object × α."""
         return layers_of(self.picture, self.scene, self.relits, self.weights)

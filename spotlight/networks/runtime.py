@@ -1,17 +1,25 @@
 """Where, in what precision and on what weights our networks run."""
 
+import logging
+import re
+import warnings
+from functools import cache
 from pathlib import Path
 
 import torch
 
 from shadows.errors import InputError
+from spotlight.io.memory import is_out_of_memory
 from spotlight.networks import weights
+
+CPU = torch.device("cpu")
+_NO_KERNELS = re.compile(r"no kernel image|invalid device function|_ARCH_MISMATCH")
 
 
 def choose_device(device: str | torch.device | None) -> torch.device:
-    """The named device, or the best one present."""
+    """The named device, or the best one that works."""
     if device is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda") if torch.cuda.is_available() and _gpu_works() else CPU
     try:
         chosen = torch.device(device)
     except (RuntimeError, TypeError):
@@ -19,6 +27,31 @@ def choose_device(device: str | torch.device | None) -> torch.device:
     if chosen.type != "cpu" and not (chosen.type == "cuda" and (chosen.index or 0) < torch.cuda.device_count()):
         raise InputError(f"The device {chosen} is not available here; use device='cpu'.")
     return chosen
+
+
+def gpu_failure(error: BaseException) -> str | None:
+    """What went wrong, if the CPU might do better."""
+    if is_out_of_memory(error):
+        return "The GPU is out of memory"
+    if _NO_KERNELS.search(f"{error} {error.__cause__}"):
+        return "This build of PyTorch has no kernels for the GPU"
+    return None
+
+
+def say_cpu_is_used(reason: str) -> None:
+    logging.getLogger(__name__).warning("%s, so the CPU is used.", reason)
+
+
+@cache
+def _gpu_works() -> bool:
+    """Torch calls a GPU available even when it can run nothing on it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(1, device="cuda").add_(1).item()
+    except (RuntimeError, AssertionError) as error:
+        say_cpu_is_used(gpu_failure(error) or f"The GPU cannot be used ({str(error).strip().splitlines()[0]})")
+        return False
+    return True
 
 
 def weight_files() -> list[Path]:

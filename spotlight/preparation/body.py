@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from shadows.camera import Camera
+from shadows.errors import InputError
 from shadows.mesh import Mesh
 from shadows.pixel_height import solid_between
 from shadows.vectors import unit
@@ -77,6 +78,9 @@ def body(depth: np.ndarray, thickness: np.ndarray, alpha: np.ndarray, view: Came
     coverage = reframed(alpha, square, square, (cells, cells))
     broad = blurred(coverage, 1.2)
     mask = (coverage > 0.5 * coverage.max()) | ((coverage > 0.2) & (coverage > 1.4 * broad))  # and thin parts
+
+    if not mask.any():
+        raise InputError("The object is too thin for its length to be given a shape. Crop the picture to a part of it.")
 
     def at_corners(values: np.ndarray) -> np.ndarray:
         return reframed(values, (0, 0, 2 * cells, 2 * cells), (-1, -1, 2 * cells + 1, 2 * cells + 1), (cells + 1,) * 2)

@@ -8,8 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
-import numpy as np
-from PIL import Image
+import torch
 
 import shadows
 from shadows.errors import InputError
@@ -17,12 +16,12 @@ from shadows.files import MODEL_SUFFIXES
 from shadows.mesh import Mesh
 from spotlight.estimators.intrinsics import intrinsics_estimator
 from spotlight.estimators.transparency import is_cutout
-from spotlight.io import Picture, Source, read_mask, read_picture
+from spotlight.io import Picture, Source, is_source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
 from spotlight.io.reading import label_of
-from spotlight.networks.runtime import choose_device
 from spotlight.options import SceneOptions, table, takes, with_defaults
 from spotlight.preparation.alone import on_its_own
+from spotlight.preparation.devices import prepared_on
 from spotlight.preparation.inserted import with_cutout, with_model
 from spotlight.preparation.options import Placement
 from spotlight.preparation.photo import in_photo
@@ -40,9 +39,21 @@ _PICKS = ("mask", "point", "box")
 def prepare(image: Source, **options: Unpack[SceneOptions]) -> Scene:
     """Do everything that does not depend on the light. docs/api.md says more of each option."""
     options = with_defaults(SceneOptions, options)
-    place, device = Placement.of(options), choose_device(options["device"])
-    picture, insert, mask = read_picture(image), options["insert"], options["mask"]
+    place, picture, insert = Placement.of(options), read_picture(image), options["insert"]
     inserted = None if insert is None else _read_insert(insert, place.up)
+    unread = picture.doubts + (inserted.doubts if isinstance(inserted, Picture) else ())
+
+    def make(device: torch.device) -> Scene:
+        scene = _scene(picture, inserted, place, options, device)
+        return replace(scene, doubts=tuple(dict.fromkeys(scene.doubts + unread)))
+
+    return prepared_on(options["device"], make)
+
+
+def _scene(
+    picture: Picture, inserted: Mesh | Picture | None, place: Placement, options: SceneOptions, device: torch.device
+) -> Scene:
+    mask = options["mask"]
     picked = any(options.get(name) is not None for name in _PICKS)
     alone = inserted is None and not picked and is_cutout(picture)
     _refuse_unused(options, inserted, alone)
@@ -65,7 +76,7 @@ def prepare(image: Source, **options: Unpack[SceneOptions]) -> Scene:
 
 def _read_insert(insert: Source | Mesh | trimesh.Trimesh | trimesh.Scene, up: Literal["y", "z"]) -> Mesh | Picture:
     model_file = isinstance(insert, str | PathLike) and Path(insert).suffix.lower() in MODEL_SUFFIXES
-    if model_file or not isinstance(insert, str | PathLike | np.ndarray | Image.Image | Picture):
+    if model_file or not is_source(insert):
         return shadows.load_mesh(insert, up=up)  # looked up late, so that only a model waits for trimesh to load
     cutout = read_picture(insert, "insert")
     if cutout.alpha is None:

@@ -56,6 +56,7 @@ def _as_glb(mesh: Mesh) -> bytes:
             baseColorTexture=None if material.color_texture is None else Image.fromarray(material.color_texture),
             roughnessFactor=material.roughness,
             metallicFactor=material.metallic,
+            doubleSided=True,
         )
         # trimesh counts a texture's rows from the bottom.
         visual = trimesh.visual.TextureVisuals(mesh.uv[used] * (1, -1) + (0, 1), finish)

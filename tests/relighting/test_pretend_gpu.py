@@ -1,5 +1,6 @@
 """The GPU's code paths, on a CPU that enforces a GPU's rules. It says nothing of CUDA's own kernels or their speed."""
 
+from functools import cache
 from weakref import WeakSet
 
 import numpy as np
@@ -10,9 +11,11 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from shadows.shadow_map import _taps
-from spotlight import Light, prepare, relight, relight_frames
+from spotlight import InputError, Light, prepare, relight, relight_frames
 from spotlight.backbones.builtin import backbone
+from spotlight.estimators import shape
 from spotlight.imaging.filters import _tents
+from spotlight.networks import runtime
 from spotlight.networks.weights import trained
 from spotlight.preparation.shrink import shrunk
 from spotlight.sample import sample_cutout, sample_model, sample_photo, sample_room
@@ -58,7 +61,7 @@ class PretendGpu(TorchFunctionMode):
 
 @pytest.fixture
 def gpu(monkeypatch):
-    monkeypatch.setattr("spotlight.preparation.prepare.choose_device", torch.device)
+    monkeypatch.setattr("spotlight.preparation.devices.choose_device", lambda device: device or GPU)
     monkeypatch.setattr("spotlight.backbones.shader.backbone.fast_precision", lambda device: torch.no_grad())
     yield PretendGpu()
     for cached in (trained, _tents, _taps, backbone._powers):
@@ -87,3 +90,58 @@ def test_it_gives_the_cpus_pictures(gpu, kind):
     with gpu:
         found = pictures(GPU)
     assert max(np.abs(ours - theirs).mean() for ours, theirs in zip(found, expected, strict=True)) < 1e-3
+
+
+def failing_on_the_gpu(function, error, after=0):
+    """`function`, until it has had so many calls with a GPU or something on one."""
+    calls = []
+
+    def call(*arguments, **keywords):
+        if any(each is GPU or getattr(each, "device", None) == GPU for each in arguments):
+            calls.append(1)
+            if len(calls) > after:
+                raise error
+        return function(*arguments, **keywords)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB"), "out of memory"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate(handle)"), "out of memory"),
+        (RuntimeError("CUDA error: no kernel image is available for execution on the device"), "no kernels"),
+    ],
+)
+def test_preparing_goes_on_with_the_cpu_unless_the_gpu_was_named(gpu, monkeypatch, caplog, error, said):
+    monkeypatch.setattr(shape, "trained", failing_on_the_gpu(trained, error))
+    with gpu:
+        assert prepare(sample_cutout(64), flat_ground=True).device.type == "cpu"
+        assert said in caplog.text and "the CPU is used" in caplog.text
+        with pytest.raises(InputError, match=said):
+            prepare(sample_cutout(64), flat_ground=True, device=GPU)
+
+
+def test_frames_go_on_with_the_cpu_from_where_the_gpu_failed(gpu, monkeypatch, caplog):
+    lights, cutout = [(60, 35), (-60, 35), (150, 30)], sample_cutout(64)
+    expected = list(relight_frames(prepare(cutout, flat_ground=True, device=torch.device("cpu")), lights))
+    error = torch.OutOfMemoryError("CUDA out of memory")
+    monkeypatch.setattr(backbone, "ground_ratio", failing_on_the_gpu(backbone.ground_ratio, error, after=1))
+    with gpu:
+        found = list(relight_frames(prepare(cutout, flat_ground=True), lights))
+        assert [each.scene.device.type for each in found] == ["cuda", "cpu", "cpu"] and "memory" in caplog.text
+        with pytest.raises(InputError, match="out of memory"):
+            relight(cutout, (60, 35), flat_ground=True, device=GPU)
+    assert all(np.abs(ours.image - theirs.image).mean() < 1e-3 for ours, theirs in zip(found, expected, strict=True))
+
+
+def test_a_gpu_that_can_run_nothing_is_not_the_default(monkeypatch, caplog):
+    def ones(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", ones)
+    monkeypatch.setattr(runtime, "_gpu_works", cache(runtime._gpu_works.__wrapped__))
+    assert runtime.choose_device(None) == runtime.choose_device(None) == torch.device("cpu")
+    assert caplog.messages == ["This build of PyTorch has no kernels for the GPU, so the CPU is used."]
