@@ -86,9 +86,13 @@ def _unmixed(
 def _gaps(color: np.ndarray, behind: np.ndarray, hard: np.ndarray, weak: np.ndarray, band: float) -> np.ndarray:
     """Ground between laces or leaves, which a coarse mask webs over. Not so in an object of the ground's own colour."""
     difference = np.abs(np.sqrt(color) - np.sqrt(behind)).max(2)
-    inside = hard.astype(np.float32)
-    distinct = blurred(inside * (difference > 0.25), 4 * band) > 0.65 * blurred(inside, 4 * band)
-    return weak & distinct & (difference < 0.04) & (distance_from(~hard) < 4 * band)
+    bare, parts = difference < 0.04, (difference > 0.25, difference >= 0.04, hard)
+    strong, marked, whole = (blurred((hard & part).astype(np.float32), 4 * band) for part in parts)
+    distinct = strong > np.maximum(0.7 * marked, 0.35 * whole)
+    labels = cv2.connectedComponents((bare | ~hard).view(np.uint8), connectivity=4)[1]
+    opens_out = (np.bincount(labels[~hard], minlength=labels.max() + 1) > 0)[labels] & (difference < 0.015)
+    depth = distance_from(~hard) / band
+    return bare & distinct & ((weak & (depth < 4)) | (opens_out & (depth < 16)))
 
 
 def _keyed(color: np.ndarray, alpha: np.ndarray, band: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from spotlight.imaging.planes import blurred, bounding_box, widened
+from spotlight.imaging.planes import blurred, bounding_box, distance_from, widened
 
 
 def cell_at(place: np.ndarray, size: int) -> tuple[int, ...]:
@@ -52,6 +52,17 @@ def holes_of(mask: np.ndarray, within: np.ndarray) -> np.ndarray:
     labels = cv2.connectedComponents((~mask).view(np.uint8), connectivity=4)[1]
     shares = np.bincount(labels.ravel(), within.ravel()) / np.bincount(labels.ravel()).clip(1)
     return (shares > 0.8)[labels] & ~mask
+
+
+def offshoots(mask: np.ndarray, thin: np.ndarray) -> np.ndarray:
+    """The parts of `thin` that start at `mask` and reach well out from it."""
+    labels, away = cv2.connectedComponents(widened(thin, 1).view(np.uint8))[1], distance_from(mask)
+    return thin & np.isin(labels, np.intersect1d(labels[thin & (away < 3)], labels[thin & (away > 5)]))
+
+
+def larger_than(mask: np.ndarray, cells: int) -> np.ndarray:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return mask & (stats[:, cv2.CC_STAT_AREA] > cells)[labels]
 
 
 def vague(logits: np.ndarray) -> np.ndarray:

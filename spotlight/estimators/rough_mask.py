@@ -1,6 +1,7 @@
 """A first reading of which things in a picture are the object: on a plain backdrop, or in a scene."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,10 +28,23 @@ class Rough:
     """All of the object, and perhaps some of its shadow or reflection at lower logits."""
 
     logits: np.ndarray  # (256, 256)
+    color: np.ndarray  # (256, 256, 3) sRGB
     ground: np.ndarray  # (256, 256, 3) sRGB: what lies behind it
     things: list[np.ndarray]  # the masks of its separate pieces
     readings: tuple[Segment, ...] = ()  # that may stand as they are
     doubts: tuple[str, ...] = ()
+
+    @cached_property
+    def difference(self) -> np.ndarray:
+        return np.abs(self.color - self.ground).max(2)
+
+    @cached_property
+    def contrast(self) -> np.ndarray:
+        return smoothstep(self.difference, 0.15, 0.35)
+
+    @cached_property
+    def shaded(self) -> np.ndarray:
+        return _like_shadow(self.color, self.ground)
 
 
 def on_backdrop(
@@ -62,14 +76,14 @@ def on_backdrop(
         things = [thing for thing in things if widened(thing, 2)[regions.cell_at(click, OUTPUT)]]
     else:
         things = _in_frame(things, unless=0.3)
-    return Rough(logits, ground, things) if things else None
+    return Rough(logits, color, ground, things) if things else None
 
 
 def in_scene(segmenter: Segmenter, color: np.ndarray, subject: np.ndarray, click: np.ndarray | None) -> Rough:
     """The reading that best fills the map of the subject, short of its shadow, which that map takes in."""
     subject = resized(subject, OUTPUT, OUTPUT)
     ground = filled(blurred(color, 3), subject < 0.05)
-    shaded = like_shadow(blurred(color, 1), ground)
+    shaded = _like_shadow(blurred(color, 1), ground)
     unlike = smoothstep(np.linalg.norm(blurred(color, 1) - ground, axis=2), 0.03, 0.2)
     evidence = subject * (0.05 + unlike * (1 - 0.85 * shaded)) + 1e-9
     inside = smoothstep(cv2.dilate(subject, np.ones((9, 9), np.uint8)), 0.05, 0.4)
@@ -98,11 +112,11 @@ def in_scene(segmenter: Segmenter, color: np.ndarray, subject: np.ndarray, click
         raise InputError(NOT_FOUND)
     if click is not None:
         clicked = min(things, key=lambda thing: distance_from(thing)[regions.cell_at(click, OUTPUT)])
-        return Rough(logits, ground, [thing for thing in things if (widened(clicked, 8) & thing).any()], (best,))
+        return Rough(logits, color, ground, [thing for thing in things if (widened(clicked, 8) & thing).any()], (best,))
     rivals = [each.mask for each in readings if appeal(each) > 0.25 * appeal(best) and each.certainty > 0.85]
     left_out = any(shaded[mask].mean() < 0.3 and _stands_beside(mask, best.mask) for mask in rivals)
     doubts = (LEFT_OUT,) if left_out else (GUESSED,) if appeal(best) < 0.2 else ()
-    return Rough(logits, ground, _in_frame(things, unless=1), (best,), doubts)
+    return Rough(logits, color, ground, _in_frame(things, unless=1), (best,), doubts)
 
 
 def level_of(logits: np.ndarray) -> float:
@@ -126,7 +140,7 @@ def _stands_beside(other: np.ndarray, mask: np.ndarray) -> bool:
     return not (beneath or (other & FRAME).any() or mask[other].mean() > 0.1)
 
 
-def like_shadow(color: np.ndarray, ground: np.ndarray) -> np.ndarray:
+def _like_shadow(color: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """0 to 1: darker than the ground, and of its hue or a little bluer, as the sky makes a shadow."""
     red, green, blue = np.moveaxis(np.log((color + 0.04) / (ground + 0.04)), 2, 0)
     tint = np.abs(green - (red + blue) / 2) + np.maximum(red - blue, 0) + np.maximum(blue - red + 0.5 * green, 0)

@@ -15,7 +15,6 @@ from spotlight.estimators.rough_mask import (
     Rough,
     in_scene,
     level_of,
-    like_shadow,
     on_backdrop,
     sure_part,
 )
@@ -23,11 +22,12 @@ from spotlight.estimators.saliency import subject_map
 from spotlight.estimators.segmenter import INPUT, OUTPUT, Segmenter
 from spotlight.imaging.boxes import Box, grown, size_of
 from spotlight.imaging.color import to_srgb
-from spotlight.imaging.planes import reframed, smoothstep, widened
+from spotlight.imaging.planes import bounding_box, reframed, widened
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 
 UNSURE = "Part of the object's outline is unsure. Check it, or pass a mask."
+HINTED, LIKELY = -3.0, 2.5  # logits
 MOST_THINGS = 12  # that get a prompt of their own
 
 
@@ -58,9 +58,11 @@ def find_object(
         )
     else:
         rough = rough or in_scene(segmenter, color, subject_map(srgb, click, device), click)
-        logits = _redrawn(segmenter, color, rough)
+        logits = _redrawn(segmenter, rough)
     vague, doubts = regions.vague(logits), rough.doubts if rough else ()
-    logits = regions.tidied(regions.settled(logits, vague))
+    drawn, logits = regions.tidied(logits) > 0, regions.tidied(regions.settled(logits, vague))
+    if rough and (logits > 0).any():
+        logits = _with_thin_parts(logits, drawn, rough)
     if not 0 < (logits > 0).mean() < 0.97:
         raise InputError(NOT_FOUND)
     if vague.sum() > 0.015 * (logits > 0).sum():
@@ -74,14 +76,13 @@ def _view_round(box: Sequence[float], picture: Picture) -> Box:
     return grown(tuple(extent), max(size_of(extent)) // 2 + 8, *size)
 
 
-def _redrawn(segmenter: Segmenter, color: np.ndarray, rough: Rough) -> np.ndarray:
+def _redrawn(segmenter: Segmenter, rough: Rough) -> np.ndarray:
     """Given a box round the sure part of a thing, SAM draws a cleaner outline, but may drop a handle or a second shoe.
 
     So the rough reading still counts where it is sure, and needs to be less so where no shadow could have the colour.
     """
-    sure, level, difference = sure_part(rough.logits), level_of(rough.logits), np.abs(color - rough.ground).max(2)
-    shaded = like_shadow(color, rough.ground)
-    ground = (rough.logits < -1.5) | ((shaded > 0.5) & (difference > 0.1))
+    sure, level = sure_part(rough.logits), level_of(rough.logits)
+    ground = (rough.logits < -1.5) | ((rough.shaded > 0.5) & (rough.difference > 0.1))
     drawn = np.full_like(rough.logits, OUTSIDE)
     for rank, thing in enumerate(rough.things):
         own = thing & sure
@@ -89,8 +90,22 @@ def _redrawn(segmenter: Segmenter, color: np.ndarray, rough: Rough) -> np.ndarra
         fits = [regions.agreement(each.mask & (own | ground), own) * each.certainty**0.5 for each in readings]
         best = readings[np.argmax(fits)].logits if max(fits, default=0) > 0.5 else rough.logits
         drawn = np.where(widened(thing, 16), np.maximum(drawn, best), drawn)
-    needed = 0.55 - 0.45 * smoothstep(difference, 0.15, 0.35) * (1 - shaded)
-    needed[regions.holes_of(drawn > 0, within=rough.logits > 0.2 * level)] = 0  # a dark lining, or a print
-    kept, chosen = rough.logits - level * needed, np.any(rough.things, 0)
-    missed = widened(chosen & (kept > 0) & (~widened(drawn > 0, 1) | (needed == 0)), 2)
-    return np.where(missed | ~widened(~sure | ~chosen, 2), np.maximum(drawn, kept), drawn)
+    distinct, chosen = rough.contrast * (1 - rough.shaded), np.any(rough.things, 0)
+    lining = regions.holes_of(drawn > 0, within=rough.logits > 0.2 * level)
+    kept = chosen & (lining | (rough.logits > level * (0.55 - 0.45 * distinct)))
+    beyond = kept & ~widened(drawn > 0, 1)
+    notches = ~widened(~widened(drawn > 0, 2), 2) & (rough.contrast > 0.9) & (rough.logits > 0.2 * level)
+    missed = widened(regions.larger_than(beyond, 10) | (beyond & (distinct > 0.9)), 2) | lining | ~widened(~kept, 2)
+    missed, kept = missed | notches, kept | notches
+    return np.where(missed, np.maximum(drawn, (rough.logits - 0.3 * level * ~kept).clip(max=LIKELY)), drawn)
+
+
+def _with_thin_parts(logits: np.ndarray, drawn: np.ndarray, rough: Rough) -> np.ndarray:
+    """SAM is unsure of a cable, and only hints at an aerial. Where the picture plainly shows one, it is taken."""
+    mask, rows = logits > 0, np.arange(OUTPUT)[:, None]
+    _, top, _, bottom = bounding_box(mask)
+    seen = (rough.contrast > 0.3) & (rough.logits > 2 * HINTED)
+    thin = seen & ~mask & ~widened(~widened(~(seen | mask), 3), 3)
+    # Shadows and reflections lie low, so there a hint is enough only for what has a colour of its own.
+    hinted = (rough.logits > HINTED) & ((rows < (top + bottom) / 2) | ((rough.shaded < 0.5) & (rows < bottom)))
+    return np.where((thin & drawn) | regions.offshoots(mask, thin & (hinted | drawn)), LIKELY, logits)

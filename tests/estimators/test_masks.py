@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from spotlight.estimators import regions
+from spotlight.estimators import regions, segmentation
 from spotlight.estimators.matting import is_loose, matted, separated
+from spotlight.estimators.rough_mask import Rough
 from spotlight.imaging.color import to_linear
 from spotlight.imaging.planes import blurred, distance_from, widened
 from spotlight.imaging.resizing import resized
@@ -112,3 +113,12 @@ def test_an_unsure_patch_is_told_from_an_outline():
     logits[130:150, 125:145] = np.random.default_rng(0).normal(0.3, 0.5, (20, 20))
     vague = regions.vague(logits)
     assert vague[135:145, 130:140].all() and (regions.settled(logits, vague)[130:150, 125:145] > 0).all()
+
+
+def test_a_hinted_aerial_is_taken_but_not_a_hinted_shadow():
+    body, aerial, streak = (np.zeros((256, 256), bool) for _ in range(3))
+    body[100:200, 100:160] = aerial[40:100, 120:122] = streak[190:192, 160:220] = True
+    logits = np.select([body, aerial | streak], [8, -1.5], -8).astype(np.float32)
+    color = np.where((body | aerial | streak)[..., None], 0.2, np.full(3, 0.9)).astype(np.float32)
+    found = segmentation._with_thin_parts(logits, body, Rough(logits, color, np.full_like(color, 0.9), [body])) > 0
+    assert np.array_equal(found, body | aerial)
