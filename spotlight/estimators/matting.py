@@ -107,6 +107,8 @@ def _keyed(color: np.ndarray, alpha: np.ndarray, band: float) -> np.ndarray:
     tint = color @ (hue / (hue @ hue))
     own = filled(tint, deep).clip(0)
     through = ((tint - own) / (1 - own.clip(max=0.5))).clip(0, 1) * (own < 0.3) * ~deep
+    # A mixture holds at least that much of the backdrop in every channel. A part of a similar hue does not.
+    through *= smoothstep((color - through[..., None] * back).min(2), -0.12, -0.06)
     return np.minimum(alpha, 1 - through * smoothstep(through, 0.02, 0.08)).astype(np.float32)
 
 

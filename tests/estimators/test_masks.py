@@ -107,6 +107,12 @@ def test_fur_takes_no_colour_from_a_green_backdrop():
     assert (green - red).max() < 0.08 and alpha[fur > 0.99].min() > 0.99
 
 
+def test_a_blue_cap_on_a_blue_backdrop_stays_solid():
+    cap = BOTTLE & (Y < 130)
+    picture = painted((0.3, 0.6, 0.85), ((0.9, 0.9, 0.9), BOTTLE), ((0.1, 0.2, 0.7), cap))
+    assert matted(picture, coarse(BOTTLE), WHOLE, plain=True)[~widened(~cap, 3)].min() > 0.99
+
+
 def test_an_unsure_patch_is_told_from_an_outline():
     logits = coarse(BOTTLE)
     assert not regions.vague(logits).any()
