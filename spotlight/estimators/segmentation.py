@@ -59,7 +59,8 @@ def find_object(
     else:
         rough = rough or in_scene(segmenter, color, subject_map(srgb, click, device), click)
         logits = _redrawn(segmenter, rough)
-    vague, doubts = regions.vague(logits), rough.doubts if rough else ()
+    vague = regions.vague(logits)
+    doubts: tuple[str, ...] = rough.doubts if rough else ()
     drawn, logits = regions.tidied(logits) > 0, regions.tidied(regions.settled(logits, vague))
     if rough and (logits > 0).any():
         logits = _with_thin_parts(logits, drawn, rough)
