@@ -52,10 +52,7 @@ def find_object(
         rough = on_backdrop(segmenter, color, reframed(backdrop.color, whole, view, (OUTPUT, OUTPUT)), click, corners)
     if rough is None and corners is not None:
         readings = segmenter.segments(None if click is None else click[None], corners)
-        logits, doubts = (
-            max(readings, key=lambda each: each.quality + regions.box_agreement(each.mask, corners)).logits,
-            (),
-        )
+        logits = max(readings, key=lambda each: each.quality + regions.box_agreement(each.mask, corners)).logits
     else:
         rough = rough or in_scene(segmenter, color, subject_map(srgb, click, device), click)
         logits = _redrawn(segmenter, rough)
