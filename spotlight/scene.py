@@ -40,6 +40,7 @@ class Stage:
     floor_albedo: Tensor  # (3,)
     reach: Tensor  # (h, w): 1, fading to 0 where a shadow would otherwise be cut off
     is_backdrop: bool = False  # it is a cutout's empty canvas, not a place
+    fill: tuple[float, float, float] = (1.0, 1.0, 1.0)  # the ambient light's colour, relative to open ground's
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ class Subject:
     estimated: bool  # its shape was estimated from a picture
     gloss: float = 1.0  # scales its highlights
     old_light: Light | None = None  # the light it was photographed under
+    old_shading: Tensor | None = None  # (h, w, 3), like `surface`: that photograph over the albedo
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,7 @@ class Scene:
     subject: Subject
     transparent: bool  # the shadow goes into the result's alpha
     photographed: bool = False  # the object was already in this picture
+    own_light: Light | None = None  # the light that the object's old shadow showed
     doubts: tuple[str, ...] = ()  # short sentences on what preparation was unsure of
 
     @property

@@ -10,7 +10,7 @@ from torch import Tensor
 from spotlight.composite import kernels
 from spotlight.composite.stretched import Stretched
 from spotlight.imaging.boxes import Box, overlap, size_of, slices, union
-from spotlight.imaging.color import LUMA, to_linear, to_srgb
+from spotlight.imaging.color import DISPLAY_GAMMA, LUMA, to_linear, to_srgb
 from spotlight.imaging.planes import bounding_box
 from spotlight.io import Picture
 from spotlight.io.bands import each_band
@@ -34,7 +34,7 @@ def mixed(values: Sequence[Values], weights: Sequence[float]) -> Values:
 def shadow_opacity(ratio: Tensor, linear: bool) -> Tensor:
     """(1, h, w): the alpha of black that darkens as `ratio` does. Ordinary files are composited on coded values."""
     remaining = torch.tensordot(ratio.new_tensor(LUMA[None]), ratio, 1).clamp_(0, 1)
-    return torch.where(remaining > 1 - 1e-6, 0, 1 - (remaining if linear else remaining ** (1 / 2.2)))
+    return torch.where(remaining > 1 - 1e-6, 0, 1 - (remaining if linear else remaining ** (1 / DISPLAY_GAMMA)))
 
 
 class RelitPatch:

@@ -49,7 +49,8 @@ def _on_background(scene: Scene, background: Picture) -> Scene:
         / resized(weight[..., 0], *size_of(box))[..., None]
     )
     fine = max(LEAST_SURFACE / max(size_of(box)), 1)
-    surface = _sampled(subject.surface, [round(side * fine) for side in size_of(box)])
+    cells = [round(side * fine) for side in size_of(box)]
+    subject, surface = _sampled(subject, cells), _sampled(subject.surface, cells)
     subject = replace(subject, box=box, alpha=resized(subject.alpha, *size_of(box)), albedo=albedo, surface=surface)
 
     box = scaled(scene.stage.box)
