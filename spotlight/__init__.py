@@ -11,6 +11,7 @@ from shadows.light import Light
 
 if TYPE_CHECKING:
     from spotlight.lighting.request import as_lights
+    from spotlight.networks.hub import fetch_models, model_revision
     from spotlight.networks.runtime import choose_device, weight_files
     from spotlight.pipeline import check_options, relight, relight_frames
     from spotlight.preparation.prepare import prepare
@@ -27,6 +28,8 @@ _MODULES = {
     "as_lights": "lighting.request",
     "choose_device": "networks.runtime",
     "weight_files": "networks.runtime",
+    "fetch_models": "networks.hub",
+    "model_revision": "networks.hub",
     "Result": "result",
     "Scene": "scene",
 }
@@ -38,6 +41,8 @@ __all__ = [
     "as_lights",
     "check_options",
     "choose_device",
+    "fetch_models",
+    "model_revision",
     "prepare",
     "relight",
     "relight_frames",

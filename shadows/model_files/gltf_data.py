@@ -74,6 +74,10 @@ class GltfData:
         data = _embedded(image["uri"]) if "uri" in image else self._view(image["bufferView"]).tobytes()
         return data, f"Image {index} in {self.path}"
 
+    def has_map(self, image: int) -> bool:
+        name = gltf_file_name(self.header["images"][image])
+        return not name or self._side_files.has_map(name)
+
     def _as_floats(self, values: np.ndarray, index: int) -> np.ndarray:
         accessor = self.header["accessors"][index]
         kind, values = np.dtype(_TYPES[accessor["componentType"]]), values.astype(np.float32)

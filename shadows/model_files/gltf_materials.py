@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cv2
@@ -56,11 +56,12 @@ class Look:
 
 def read_looks(data: GltfData, indices: Iterable[int]) -> dict[int, Look]:
     stated = {index: data.header["materials"][index] for index in indices}
-    textures = _Textures(data, [each for material in stated.values() for each in _references(material).values()])
-    return {index: _look(material, textures) for index, material in stated.items()}
+    references = {index: _references(material, data) for index, material in stated.items()}
+    textures = _Textures(data, [each for own in references.values() for each in own.values()])
+    return {index: _look(material, references[index], textures) for index, material in stated.items()}
 
 
-def _references(material: dict) -> dict[str, dict]:
+def _references(material: dict, data: GltfData) -> dict[str, dict]:
     """The textures that we draw, by slot."""
     if glossy := extension(material, GLOSSINESS):
         color, finish = glossy.get("diffuseTexture"), glossy.get("specularGlossinessTexture")
@@ -68,14 +69,26 @@ def _references(material: dict) -> dict[str, dict]:
         factors = material.get("pbrMetallicRoughness", {})
         color, finish = factors.get("baseColorTexture"), factors.get("metallicRoughnessTexture")
     slots = {"color": color, "finish": finish, "normal": material.get("normalTexture")}
-    return {slot: reference for slot, reference in slots.items() if reference}
+    return {
+        slot: reference
+        for slot, reference in slots.items()
+        if reference and (slot == "color" or data.has_map(_image(data.header, reference)))
+    }
+
+
+def _image(header: dict, reference: dict) -> int:
+    texture = header["textures"][reference["index"]]
+    for holder in (texture, *(extension(texture, name) for name in IMAGE_EXTENSIONS)):
+        if "source" in holder:
+            return holder["source"]
+    raise ValueError(f"texture {reference['index']} has no image in a known format")
 
 
 class _Textures:
     """Decodes each image once, however many textures and materials name it."""
 
     def __init__(self, data: GltfData, references: list[dict]) -> None:
-        self._header = data.header
+        self._header, self._image = data.header, partial(_image, data.header)
         sources: dict[int, Source] = {}
         labels: dict[Source, str] = {}
         shared: dict[Source, Source] = {}
@@ -96,16 +109,9 @@ class _Textures:
         sampler = self._header["samplers"][texture["sampler"]] if "sampler" in texture else {}
         return _WRAPS.get(sampler.get("wrapS", 0), "repeat"), _WRAPS.get(sampler.get("wrapT", 0), "repeat")
 
-    def _image(self, reference: dict) -> int:
-        texture = self._header["textures"][reference["index"]]
-        for holder in (texture, *(extension(texture, name) for name in IMAGE_EXTENSIONS)):
-            if "source" in holder:
-                return holder["source"]
-        raise ValueError(f"texture {reference['index']} has no image in a known format")
 
-
-def _look(stated: dict, textures: _Textures) -> Look:
-    references, factors, mode = _references(stated), stated.get("pbrMetallicRoughness", {}), stated.get("alphaMode")
+def _look(stated: dict, references: dict[str, dict], textures: _Textures) -> Look:
+    factors, mode = stated.get("pbrMetallicRoughness", {}), stated.get("alphaMode")
     wraps: dict[str, Any] = {f"{slot}_wrap": textures.wrap(reference) for slot, reference in references.items()}
     material = Material(
         color=tuple(factors.get("baseColorFactor", WHITE)),

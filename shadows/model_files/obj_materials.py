@@ -25,7 +25,8 @@ PACKED_SIDE = 4096  # of a texture that is put together from two files
 _UNSCALED: Frame = ((1.0, 1.0), (0.0, 0.0))
 _NO_MATERIAL = ("", "(null)", "None", "default")  # exporters' words for it
 _NORMAL_MAPS = ("norm", "map_kn", "map_bump", "bump")
-_DRAWN = ("map_kd", "map_d", "map_pr", "map_pm", *_NORMAL_MAPS)
+_NEEDED = ("map_kd", "map_d")
+_DRAWN = (*_NEEDED, "map_pr", "map_pm", *_NORMAL_MAPS)
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def read_paints(model: Path, names: list[str]) -> dict[str, Paint]:
         layers[name] = {
             keyword: _Layer.of(statement, side_files.need(statement.name, defined[name].library))
             for keyword, statement in drawn.items()
+            if keyword in _NEEDED or side_files.has_map(statement.name, defined[name].library)
         }
     textures = _Textures([layer.path for own in layers.values() for layer in own.values()])
     paints = dict.fromkeys(names, Paint(PLAIN, {"uv": _UNSCALED}))

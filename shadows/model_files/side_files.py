@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import unicodedata
 from pathlib import Path, PureWindowsPath
@@ -13,6 +14,7 @@ class SideFiles:
     def __init__(self, model: Path) -> None:
         self.model = model
         self._listings: dict[Path, dict[str, str]] = {}
+        self._missed: set[str] = set()
 
     def find(self, name: str, named_in: Path | None = None) -> Path | None:
         """Looks beside `named_in`, a side file that holds the name, and then beside the model."""
@@ -28,6 +30,14 @@ class SideFiles:
         if path := self.find(name, named_in):
             return path
         raise InputError(f"{self.model} needs {name!r}, which is missing. Put it in the model's folder.")
+
+    def has_map(self, name: str, named_in: Path | None = None) -> bool:
+        """For a map of relief or finish, without which a model still looks like itself."""
+        found = self.find(name, named_in) is not None
+        if not found and name not in self._missed:
+            self._missed.add(name)
+            logging.getLogger(__name__).warning("%s is drawn without %r, which is missing.", self.model, name)
+        return found
 
     def _below(self, path: Path, parts: tuple[str, ...]) -> Path | None:
         """A listing never holds "..", so none is followed."""

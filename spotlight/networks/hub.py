@@ -2,19 +2,23 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from shadows.errors import InputError
+from spotlight.networks.pinned import DEFAULTS, PINS, WEIGHTS, pinned_folder
+from spotlight.networks.quiet import quietly
+from spotlight.networks.runtime import gpu_failure
 
 Tuning = Callable[[Any, torch.device], None]
 
 _lock = threading.Lock()  # transformers swaps global initialisers while it loads
+HUB_TIMEOUT = 10  # seconds
 
 
 class ModelUnavailableError(InputError):
@@ -26,17 +30,17 @@ def pretrained(model_class: str, name: str, device: torch.device, alternative: s
 
     `tune` may change the model once, when it is loaded.
     """
+    import transformers  # noqa: F401  # first, so that it can be quietened
+
     with loading(name, alternative):
         return _model(model_class, name, device, tune)
 
 
 @cache
 def hub_weights(name: str, device: torch.device, alternative: str) -> dict[str, torch.Tensor]:
-    """The bare tensors of a model on the hub."""
-    from huggingface_hub import hf_hub_download
-
+    """The bare tensors of a pinned model."""
     with loading(name, alternative):
-        return load_file(hf_hub_download(name, "model.safetensors"), str(device))
+        return load_file(pinned_folder(name) / WEIGHTS, str(device))
 
 
 def processor_of(name: str, alternative: str) -> Any:
@@ -44,21 +48,49 @@ def processor_of(name: str, alternative: str) -> Any:
         return _processor(name)
 
 
+def fetch_models() -> Iterator[Path]:
+    """Downloads each default model that the hub's cache lacks, and gives its folder."""
+    for name in DEFAULTS:
+        with loading(name, "Check the connection, and try again."):
+            folder = pinned_folder(name)
+        yield folder
+
+
+def model_revision(name: str) -> str | None:
+    """The commit that a hub id stands for now: its pin, else the hub's latest, else the one in the cache."""
+    from huggingface_hub import model_info, scan_cache_dir
+
+    if name in PINS:
+        return PINS[name].revision
+    with suppress(Exception), quietly():
+        return model_info(name, timeout=HUB_TIMEOUT).sha
+    with suppress(Exception):
+        return next(repo.refs["main"].commit_hash for repo in scan_cache_dir().repos if repo.repo_id == name)
+    return None
+
+
 @contextmanager
-def loading(name: str, alternative: str) -> Iterator[None]:
+def loading(name: str, alternative: str, failure: str = "Could not load {name} ({cause})") -> Iterator[None]:
+    """Any error is caught: the hub's HTTP client has its own, and a damaged file can raise any kind."""
     try:
-        with _lock:
+        with _lock, quietly():
             yield
-    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        raise ModelUnavailableError(f"Could not load {name} ({cause}). {alternative}") from error
+    except Exception as error:
+        if isinstance(error, InputError) or gpu_failure(error):
+            raise
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(". ")
+        raise ModelUnavailableError(f"{failure.format(name=name, cause=cause)}. {alternative}") from error
+
+
+def _location(name: str) -> str:
+    return str(pinned_folder(name)) if name in PINS and not Path(name).is_dir() else name
 
 
 @cache
 def _model(model_class: str, name: str, device: torch.device, tune: Tuning | None) -> Any:
     import transformers
 
-    loader, config = getattr(transformers, model_class), None
+    loader, config, name = getattr(transformers, model_class), None, _location(name)
     if kind := getattr(loader, "config_class", None):  # SAM 2's checkpoint is a video one, which it would warn of
         config = kind.from_dict(kind.get_config_dict(name)[0] | {"model_type": kind.model_type})
     model = loader.from_pretrained(name, config=config, dtype=torch.float32, use_safetensors=True)
@@ -71,4 +103,4 @@ def _model(model_class: str, name: str, device: torch.device, tune: Tuning | Non
 def _processor(name: str) -> Any:
     from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-    return AutoImageProcessor.from_pretrained(name, backend="pil")
+    return AutoImageProcessor.from_pretrained(_location(name), backend="pil")

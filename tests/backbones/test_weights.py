@@ -1,3 +1,4 @@
+import hashlib
 import io
 import json
 import os
@@ -105,6 +106,13 @@ def test_a_failed_download_leaves_nothing_and_can_be_repeated(server, cache, fau
     assert files_in(cache) == []
     server.status, server.body, server.withheld = 200, ARCHIVE, 0
     assert fetch_controlnet(server.url).parent == cache and files_in(cache) == ["config.json", WEIGHTS]
+
+
+def test_an_archive_is_checked_against_the_hash_in_its_url(server, cache):
+    with pytest.raises(InputError, match="has the SHA-256"):
+        fetch_controlnet(f"{server.url}#sha256={'0' * 64}")
+    assert files_in(cache) == []
+    assert WEIGHTS in files_in(fetch_controlnet(f"{server.url}#sha256={hashlib.sha256(ARCHIVE).hexdigest()}"))
 
 
 def test_an_interrupt_while_unpacking_leaves_nothing(server, cache, monkeypatch):

@@ -250,3 +250,11 @@ def test_khronos_models_have_the_triangles_of_their_pictures(samples):
     counts = {"MeshPrimitiveModes.gltf": 6 + 4 + 6, "SimpleInstancing.glb": 125 * 12, "Fox.glb": 576}
     assert {name: len(load_mesh(samples / "khronos" / name).faces) for name in counts} == counts
     assert load_mesh(samples / "khronos/SimpleSparseAccessor.gltf").bounds[1].tolist() == [6, 4, 0]
+
+
+def test_a_missing_map_of_relief_or_finish_is_named_and_left_out(gltf, caplog):
+    finish = {"metallicRoughnessTexture": {"index": 0}, "roughnessFactor": 0.25}
+    entries = textured() | {"materials": [{"pbrMetallicRoughness": finish, "normalTexture": {"index": 0}}]}
+    (material,) = load_mesh(gltf({"TEXCOORD_0": TRIANGLE[:, :2].copy()}, **entries)).materials
+    assert material.normal_texture is None and material.finish_texture is None and material.roughness == 0.25
+    assert len(caplog.messages) == 1 and "'old wood.png'" in caplog.text

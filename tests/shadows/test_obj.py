@@ -184,3 +184,11 @@ def test_finish_maps_and_a_bump_map_that_holds_normals(obj, tmp_path):
 def test_a_faulty_face_is_refused(obj, face, cause):
     with pytest.raises(InputError, match=cause):
         obj(OBJ.replace("1/1 2/2 3/3", face), "")
+
+
+@pytest.mark.parametrize("statement", ["norm", "bump", "map_Bump -bm 2", "map_Pr", "map_Pm"])
+def test_a_missing_map_of_relief_or_finish_is_named_and_left_out(obj, caplog, statement):
+    (material,) = obj(library=f"Kd 1 0 0\nPr 0.25\n{statement} gone.png").materials
+    assert (material.color[:3], material.roughness, material.metallic) == ((1, 0, 0), 0.25, 0)
+    assert material.normal_texture is None and material.finish_texture is None
+    assert len(caplog.messages) == 1 and "'gone.png'" in caplog.text

@@ -3,7 +3,6 @@
 import functools
 import logging
 import os
-import pickle
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,13 +11,13 @@ from typing import Any
 
 import torch
 from diffusers import ControlNetModel, DDIMScheduler
-from safetensors import SafetensorError
 from torch import Tensor
 from transformers import CLIPTextModel, CLIPTokenizer
 
 from shadows.errors import InputError
 from spotlight.diffusion.pretrained.download import fetch_controlnet
 from spotlight.diffusion.schedule import make_scheduler
+from spotlight.networks.hub import loading
 
 Source = str | os.PathLike[str]
 
@@ -104,8 +103,6 @@ def _location(source: Source, part: str) -> str:
 def _reading(source: Source, part: str) -> Iterator[str]:
     """Yield the location, and turn failures to load from it into one line."""
     location = _location(source, part)
-    try:
+    fix = "Try again, or pass a complete checkpoint's folder."
+    with loading(f"{part} from {source}", fix, "Cannot load {name}: {cause}"):
         yield location
-    except (OSError, ValueError, RuntimeError, SafetensorError, pickle.UnpicklingError) as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(". ")
-        raise InputError(f"Cannot load {part} from {source}: {cause}. Pass a complete checkpoint's folder.") from error

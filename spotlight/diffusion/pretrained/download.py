@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
+from urllib.parse import parse_qs, urldefrag
 from urllib.request import urlopen
 
 from filelock import FileLock
@@ -20,8 +21,8 @@ TIMEOUT_SECONDS = 60
 
 
 def fetch_controlnet(url: str) -> Path:
-    """The folder that `url` is unpacked in. Only the first call downloads."""
-    name = f"{PurePosixPath(url).stem[:64]}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
+    """The folder that `url` is unpacked in. Only the first call downloads. A `#sha256=` at its end is checked."""
+    name = f"{PurePosixPath(urldefrag(url).url).stem[:64]}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
     try:
         folder = cached_assets_path("spotlight", "weights", "zerocomp") / name
         if not folder.is_dir():
@@ -40,7 +41,12 @@ def _install(url: str, folder: Path) -> None:
     shutil.rmtree(staging, ignore_errors=True)  # what a killed download left
     staging.mkdir()
     try:
-        _download(url, staging / "archive.zip")
+        address, fragment = urldefrag(url)
+        _download(address, staging / "archive.zip")
+        for expected in parse_qs(fragment).get("sha256", []):
+            with (staging / "archive.zip").open("rb") as file:
+                if (found := hashlib.file_digest(file, "sha256").hexdigest()) != expected.lower():
+                    raise InputError(f"{address} has the SHA-256 {found}, not {expected}. Check both, and try again.")
         with zipfile.ZipFile(staging / "archive.zip") as archive:
             members = [name for name in archive.namelist() if name.endswith(WANTED)]
             if not all(any(name.endswith(wanted) for name in members) for wanted in WANTED):
