@@ -1,80 +1,130 @@
-"""Receipts, which say what each output was made from. One is written last, so it vouches only for finished work."""
+"""Receipts, which say what a batch wrote and from which input. It replaces nothing else.
+
+A receipt goes to the disk before its files do, and vouches only for files that match it. So after a crash at any
+point, each file is still known to be ours, and none is wrongly up to date.
+"""
 
 from __future__ import annotations
 
+import errno
 import hashlib
-from functools import cache
-from importlib.metadata import version
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-
-import shadows
-from shadows.files import MODEL_SUFFIXES
-from spotlight import weight_files
-from spotlight.batch.jobs import Job
-from spotlight.io import atomic_write
+from shadows.errors import InputError
+from spotlight import io
 
 FOLDER = ".spotlight"
+STAGING = f"{FOLDER}/staging"
 
 
-def thumbnail_name(name: str) -> str:
-    return f"{FOLDER}/{_hash(name)[:32]}.jpg"
+@dataclass(frozen=True)
+class Receipt:
+    origins: list[str]  # the ways to know its input; one in common is enough
+    fingerprint: str = ""
+    doubts: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # digests, by name within the output folder
+    earlier: dict[str, str] = field(default_factory=dict)  # likewise, of our older files that may still be there
 
 
 class Receipts:
-    """Files are compared by content, since copying changes their dates and editing may not."""
+    def __init__(self, folder: Path, overwrite: bool = False) -> None:
+        self.folder, self.overwrite = folder, overwrite
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._input = cache(_input_digest)  # a background or a model often serves every row
-        self._product = version("spotlight-relight"), *map(_digest, weight_files())
+    def places_of(self, image: Path) -> list[str]:
+        """An input stays the same one if the output folder moves alone, or if both move together."""
+        places = [str(image.resolve())]
+        with suppress(ValueError):  # on another drive
+            places.append(os.path.relpath(places[0], self.folder.resolve()))
+        return places
 
-    def fingerprint(self, job: Job) -> str:
-        """Of everything that decides the picture. Moving the files, or changing the device, does not change it."""
+    def path(self, name: str) -> Path:
+        return self.folder / FOLDER / f"{hash_of(name)[:32]}.json"
 
-        def content(value: object) -> object:
-            if isinstance(value, tuple):
-                return [content(item) for item in value]
-            return self._input(value) if isinstance(value, Path) else value
-
-        options = [(name, content(value)) for name, value in sorted(job.values.items()) if name != "device"]
-        return _hash(repr((self._product, content(job.image), options)))
-
-    def holds(self, job: Job, fingerprint: str) -> bool:
+    def read(self, name: str) -> Receipt | None:
         try:
-            return self._path(job).read_bytes() == self._receipt(job, fingerprint)
-        except FileNotFoundError:
-            return False
+            return Receipt(**json.loads(self.path(name).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
 
-    def write(self, job: Job, fingerprint: str) -> None:
-        atomic_write(self._path(job), self._receipt(job, fingerprint))
+    def write(self, name: str, receipt: Receipt) -> None:
+        io.atomic_write(self.path(name), json.dumps(asdict(receipt)).encode())
 
-    def _path(self, job: Job) -> Path:
-        return (self.folder / thumbnail_name(job.name)).with_suffix(".receipt")
+    def up_to_date(self, name: str, wanted: Receipt) -> Receipt | None:
+        """The receipt, if its files are there and were made from what `wanted` describes."""
+        receipt = self.read(name)
+        if not receipt or receipt.fingerprint != wanted.fingerprint or self._intact(receipt.files) != receipt.files:
+            return None
+        if receipt.origins != wanted.origins:  # the input has moved
+            self.write(name, replace(receipt, origins=wanted.origins))
+        return receipt
 
-    def _receipt(self, job: Job, fingerprint: str) -> bytes:
-        outputs = [self.folder / name for name in (job.name, thumbnail_name(job.name), job.layers_name) if name]
-        files = [file for path in outputs for file in (sorted(path.glob("[!.]*")) if path.is_dir() else [path])]
-        return "\n".join([fingerprint, *map(_digest, files), ""]).encode()
+    def check_replaceable(self, name: str, origins: list[str], files: Iterable[str]) -> None:
+        receipt = self.read(name) or Receipt(origins)
+        for file in () if self.overwrite else files:
+            path, ours = self.folder / file, {receipt.files.get(file), receipt.earlier.get(file)} - {None}
+            if not path.is_file():
+                continue
+            if not ours:
+                reason = "is already there, and is not known to be a batch's own"
+            elif set(origins).isdisjoint(receipt.origins):
+                reason = f"was made from another input, {receipt.origins[0]}"
+            elif digest_of(path) in ours or _is_damaged(path):
+                continue
+            else:
+                reason = "was edited after the batch wrote it"
+            raise InputError(f"{path} {reason}. Move it, choose another output folder, or pass --overwrite.")
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """An empty stand-in for the output folder, on the same disk."""
+        (self.folder / STAGING).mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.folder / STAGING) as staged:
+            yield Path(staged)
+
+    def publish(self, name: str, receipt: Receipt, staged: Path) -> None:
+        """Moves every file in `staged` to its place."""
+        paths = {path.relative_to(staged).as_posix(): path for path in sorted(staged.rglob("*")) if path.is_file()}
+        old = self.read(name) or Receipt([])
+        earlier = self._intact(old.earlier) | self._intact(old.files)
+        if set(receipt.origins).isdisjoint(old.origins):
+            earlier = {}  # what is left of another input's result does not become this one's
+        files = {file: digest_of(path) for file, path in paths.items()}
+        self.write(name, replace(receipt, files=files, earlier=earlier))
+        for file, path in paths.items():
+            (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                os.replace(path, self.folder / file)
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise InputError(f"{self.folder / file} cannot be written ({error.strerror}).") from error
+                io.atomic_write(self.folder / file, path)  # a subfolder on another disk
+
+    def _intact(self, files: dict[str, str]) -> dict[str, str]:
+        present = (file for file in files if (self.folder / file).is_file())
+        return {file: files[file] for file in present if digest_of(self.folder / file) == files[file]}
 
 
-def _input_digest(path: Path) -> str:
-    if path.suffix.lower() not in MODEL_SUFFIXES:
-        return _digest(path)
-    # A model's textures and buffers may be in other files, so it is compared as loaded.
-    mesh, digest = shadows.load_mesh(path), hashlib.sha256()
-    for part in (mesh, *mesh.materials):
-        for name, value in vars(part).items():
-            if name != "materials":
-                digest.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
-    return digest.hexdigest()
+def _is_damaged(path: Path) -> bool:
+    """A result that no longer opens holds nobody's work."""
+    try:
+        if path.suffix.lower() in io.PICTURE_SUFFIXES:
+            io.read_picture(path)
+    except InputError as error:
+        if str(error).startswith((f"{path} is damaged", f"{path} is not a picture")):
+            return True
+    return not path.stat().st_size
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _hash(text: str) -> str:
+def hash_of(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()

@@ -13,11 +13,11 @@ from shadows.errors import InputError
 from shadows.files import as_path, existing_file
 from spotlight.batch.jobs import BATCH_OUTPUT
 from spotlight.cli.flags import table_command
-from spotlight.io import cells, check_destination, check_layers_destination
-from spotlight.io.formats import LAYERS
+from spotlight.io import OUTPUT_SUFFIXES, cells, check_destination, check_layers_destination, check_writable
 from spotlight.options import Option
 from spotlight.sweep.axes import AXES, LONGEST_SIDE, axis_values, checked_axes
-from spotlight.text.options import GROUPS, OPTIONS, Values, check_lit, check_not_input, input_files, keywords
+from spotlight.text.options import GROUPS, OPTIONS, Values, check_lit, input_files, keywords
+from spotlight.text.outputs import check_not_inputs, layer_files, savings
 
 _IMAGE = click.Argument(["image"], type=as_path)
 
@@ -30,6 +30,17 @@ def _destination(values: Values) -> Path:
     if "output" not in values:
         raise InputError("No destination is given. Name one with -o.")
     return values["output"]
+
+
+def _pictures(values: Values) -> dict[Path, dict[str, int]]:
+    """Each file that `relight` will write, with its keywords of `Result.save`."""
+    output = check_writable(_destination(values))
+    bare = "format" in values and output.suffix.lower() not in OUTPUT_SUFFIXES
+    saved, stem = savings(values, None if bare else output.suffix), output.name if bare else output.stem
+    if len(saved) == 1 and not bare and output.suffix.lower() not in values.get("format", [output.suffix.lower()]):
+        click.echo(f"{output} names its own format, so only that is written.", err=True)
+    paths = {output.with_name(stem + suffix): saving for suffix, saving in saved.items()}
+    return {check_destination(path, bits=saving.get("bits")): saving for path, saving in paths.items()}
 
 
 @click.command()
@@ -58,14 +69,12 @@ def relight(values: Values, image: Path) -> None:
     """
     check_lit(values, image)
     options, inputs = keywords(values), [existing_file(image), *input_files(values)]
-    output, layers = check_destination(_destination(values), bits=values.get("bits")), values.get("layers")
-    check_not_input(output, inputs)
-    if layers is not None:
-        check_layers_destination(layers)
-        for path in (layers, *(layers / f"{name}.png" for name in LAYERS)):
-            check_not_input(path, inputs)
-            if path.resolve() == output.resolve():
-                raise InputError(f"The layers would overwrite {output}. Give -o and --layers different places.")
+    pictures, layers = _pictures(values), values.get("layers")
+    layered = [] if layers is None else layer_files(check_layers_destination(layers))
+    check_not_inputs([*pictures, *layered], inputs)
+    for output in pictures:
+        if layers is not None and output.resolve() in map(Path.resolve, (layers, *layered)):
+            raise InputError(f"The layers would overwrite {output}. Give -o and --layers different places.")
     result = spotlight.relight(image, **options)
     if result.confidence is not None:
         light = result.lights[0]
@@ -73,7 +82,8 @@ def relight(values: Values, image: Path) -> None:
         click.echo(f"The light found is {found}, with confidence {result.confidence:.2f}.", err=True)
     for doubt in result.doubts:
         click.echo(doubt, err=True)
-    click.echo(result.save(output, bits=values.get("bits")))
+    for output, saving in pictures.items():
+        click.echo(result.save(output, **saving))
     if layers is not None:
         click.echo(result.save_layers(layers))
 
@@ -102,17 +112,20 @@ def sweep(values: Values, image: Path) -> None:
     axes = {name: values.pop(name) for name in AXES if name in values}
     checked_axes(axes)
     options, output = keywords(values), check_sweep_destination(_destination(values))
-    check_not_input(output, [existing_file(image), *input_files(values)])
+    check_not_inputs([output], [existing_file(image), *input_files(values)])
     from spotlight.sweep.run import sweep
 
     longest_side = values.get("longest_side", LONGEST_SIDE)
     click.echo(sweep(image, **axes, **options, longest_side=longest_side, progress=True).save(output))
 
 
-@table_command(
-    click.Argument(["inputs"], nargs=-1, required=True),
-    groups=GROUPS | {"Output": _output("FOLDER", "Where the pictures and the report go.") | BATCH_OUTPUT},
-)
+_FOLDER = {
+    **_output("FOLDER", "Where the pictures and the report go."),
+    "overwrite": Option(cells.flag, "", "Also replace files that no batch made from the same input. Never an input."),
+}
+
+
+@table_command(click.Argument(["inputs"], nargs=-1, required=True), groups=GROUPS | {"Output": _FOLDER | BATCH_OUTPUT})
 def batch(values: Values, inputs: tuple[str, ...]) -> int:
     """Relight many pictures; run it again to finish or update them.
 
@@ -121,11 +134,11 @@ def batch(values: Values, inputs: tuple[str, ...]) -> int:
     """
     from spotlight.batch.jobs import plan
 
-    folder = _destination(values)
-    jobs = plan(inputs, folder, {name: value for name, value in values.items() if name != "output"})
+    folder, overwrite = _destination(values), values.get("overwrite", False)
+    jobs = plan(inputs, folder, {name: value for name, value in values.items() if name not in _FOLDER}, overwrite)
     from spotlight.batch.run import run_batch
 
-    return run_batch(jobs, folder)
+    return run_batch(jobs, folder, overwrite)
 
 
 @click.command()

@@ -17,7 +17,8 @@ from spotlight.cli.flags import table_command
 from spotlight.io import cells, check_destination, check_writable
 from spotlight.io.tables import write_csv
 from spotlight.options import Option
-from spotlight.text.options import GROUPS, OPTIONS, Values, check_not_input, flag_name, keywords
+from spotlight.text.options import GROUPS, OPTIONS, Values, flag_name, keywords
+from spotlight.text.outputs import check_not_inputs
 
 _TRACK = "What the method is given: given (the default), mesh, cutout, photo, auto or real."
 _SCORING = {
@@ -66,7 +67,7 @@ _MAP = {
 def envmap(values: Values, background: Path) -> None:
     """Write a light as the paper's spherical-Gaussian environment map, coloured by BACKGROUND."""
     output = check_destination(_required(values, "output"))
-    check_not_input(output, [background])
+    check_not_inputs([output], [background])
     if output.suffix.lower() != ".exr":
         raise InputError(f"{output} cannot hold a bright light. End it in .exr.")
     _required(values, "light")
@@ -117,7 +118,7 @@ def score(key: Path, answers: tuple[Path, ...], output: Path | None) -> None:
 
     outcome = score_study(key, answers)
     if output:
-        check_not_input(output, [key, *answers])
+        check_not_inputs([output], [key, *answers])
         write_csv(output, outcome.rows)
     _print_table(outcome.rows)
     click.echo(f"{outcome.observers} observers count.")

@@ -11,6 +11,11 @@ from contextlib import suppress
 from typing import Any
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_UNMIXED = "Use decimal points, with one kind of separator."
+
+
+class AmbiguousError(ValueError):
+    """The text has two readings."""
 
 
 def text(value: Any) -> str:
@@ -46,12 +51,19 @@ def integer(value: Any) -> int:
 
 
 def numbers(value: Any) -> tuple[float, ...]:
-    """A list, `60,35`, `(0.5, 0.8)` or `0,5 0,8`. Commas are decimal only if something else separates."""
+    """A list, `60,35`, `(0.5, 0.8)` or `0,5 0,8`. Commas are decimal only where they can be nothing else."""
     if isinstance(value, list):
         return tuple(number(item) for item in value)
     written = text(value).strip("()[] ")
     parts = re.split(r"\s*;\s*|\s*,\s+|\s+,\s*|\s+", written)
-    return tuple(number(part) for part in (parts if len(parts) > 1 else written.split(",")))
+    joined = [part for part in parts if "," in part]
+    by_commas = ";" not in written and re.search(r",\s|\s,", written) is not None
+    could_be_decimal = len(parts) > 1 and all(re.fullmatch(r"[-+−]?\d+,\d+[%°]?", part) for part in joined)
+    if not could_be_decimal or (by_commas and "." in written):
+        return tuple(number(each) for part in parts for each in part.split(","))
+    if joined and ";" not in written and ("." in written or (by_commas and len(joined) < len(parts))):
+        raise AmbiguousError(f"The comma in {joined[0]} could mark decimals or part two numbers. {_UNMIXED}")
+    return tuple(map(number, parts))
 
 
 def flag(value: Any) -> bool:

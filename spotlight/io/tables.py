@@ -5,10 +5,12 @@ from __future__ import annotations
 import csv
 import difflib
 import io
+import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,9 @@ from spotlight.io.destination import atomic_write
 KnownKeys = Collection[str] | Mapping[str, Callable[[Any], Any] | None]
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".yaml", ".yml")
+NEAR_MISS = 0.75  # difflib's likeness; one wrong letter in four
+# With its aliases written out, a YAML file may hold so many values, and so many more for each of its bytes.
+MOST_VALUES, VALUES_A_BYTE = 10_000, 10
 
 # Text that a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(
@@ -51,20 +56,27 @@ def read_config(path: PathLike, known_keys: KnownKeys) -> dict[str, Any]:
         return {} if root is None else _mapping(loader, root, path, known_keys)
 
 
-def read_manifest(path: PathLike, known_keys: KnownKeys) -> list[Row]:
-    """A CSV table, or a YAML list of mappings. A CSV value with no converter stays text."""
-    path = existing_file(path)
+def read_manifest(path: PathLike, known_keys: KnownKeys, remarks: bool = False) -> list[Row]:
+    """A CSV table, or a YAML list of mappings. A CSV value with no converter stays text.
+
+    With `remarks`, keys that are like no known one are the user's own, and are passed over.
+    """
+    path, passed = existing_file(path), list[str]() if remarks else None
     if path.suffix.lower() not in MANIFEST_SUFFIXES:
         raise InputError(f"{path} is not a manifest. Save it as CSV UTF-8 (.csv) or as YAML (.yaml).")
     if path.suffix.lower() in (".csv", ".tsv"):
-        rows = _csv_rows(path, known_keys)
+        rows = _csv_rows(path, known_keys, passed)
     else:
         with _yaml(path) as (loader, root):
             if not isinstance(root, yaml.SequenceNode):
                 raise InputError(f"{path} is not a list. Start each entry with a dash, as in '- image: a.png'.")
-            rows = [Row(path, _line(node), _mapping(loader, node, path, known_keys)) for node in root.value]
+            rows = [Row(path, _line(node), _mapping(loader, node, path, known_keys, passed)) for node in root.value]
     if not rows:
         raise InputError(f"{path} has no entries. Add one for each picture.")
+    if passed:
+        logging.getLogger(__name__).warning(
+            "%s: these name no option, and are passed over: %s.", path, ", ".join(passed)
+        )
     return rows
 
 
@@ -88,16 +100,31 @@ def _plain(key: str) -> str:
     return re.sub(r"[\s_-]+", "_", key.strip().lstrip("-").casefold())
 
 
-def _known(written: str, known_keys: KnownKeys, seen: Collection[str], where: str) -> str:
+def _known(
+    written: str, known_keys: KnownKeys, seen: Collection[str], where: str, passed: list[str] | None
+) -> str | None:
+    """None for a remark, which is added to `passed`. Without that list there are no remarks."""
     spellings = {_plain(key): key for key in known_keys}
     key = spellings.get(_plain(written))
     if key is None:
-        nearest = difflib.get_close_matches(_plain(written), spellings, n=1)
+        missed = _near_misses(_plain(written), tuple(spellings))
+        if passed is not None and (written.startswith("#") or not missed):
+            passed += {repr(written[:60])} - {*passed}
+            return None
+        nearest = missed or difflib.get_close_matches(_plain(written), spellings, n=1)
         fix = f"Did you mean {spellings[nearest[0]]!r}?" if nearest else f"Use one of: {', '.join(sorted(known_keys))}."
-        raise InputError(f"{where}: {written[:60]!r} is not a known key. {fix}")
+        own = "" if passed is None else f" Or name it {'#' + written[:60]!r} to keep it as a remark."
+        raise InputError(f"{where}: {written[:60]!r} is not a known key. {fix}{own}")
     if key in seen:
         raise InputError(f"{where}: {key!r} is given twice. Remove one.")
     return key
+
+
+@cache
+def _near_misses(key: str, known: tuple[str, ...]) -> list[str]:
+    """Misspelt, with its letters swapped, or with more words, as in "softness (degrees)" or "mask file"."""
+    longer = [each for each in known if re.match(rf"{re.escape(each)}(?![a-z])", key) or sorted(each) == sorted(key)]
+    return difflib.get_close_matches(key, known, n=1, cutoff=NEAR_MISS) or longer
 
 
 def _converter(key: str, known_keys: KnownKeys) -> Callable[[Any], Any] | None:
@@ -114,7 +141,7 @@ def _converted(key: str, value: Any, known_keys: KnownKeys, path: Path, line: in
         raise InputError(f"{path}, line {line}: {key} cannot be {value!r}. {one_line(error)}.") from None
 
 
-def _csv_rows(path: Path, known_keys: KnownKeys) -> list[Row]:
+def _csv_rows(path: Path, known_keys: KnownKeys, passed: list[str] | None) -> list[Row]:
     try:
         content = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -123,9 +150,9 @@ def _csv_rows(path: Path, known_keys: KnownKeys) -> list[Row]:
     start, delimiter = _find_header(lines, known_keys)
     records = _records(lines, start, delimiter, path)
     _, titles = next(records, (0, []))
-    keys: list[str] = []
+    keys: list[str | None] = []  # None for a column of remarks
     for title in titles:
-        keys.append(title and _known(title, known_keys, keys, f"{path}, line {start + 1}"))
+        keys.append(title and _known(title, known_keys, [*filter(None, keys)], f"{path}, line {start + 1}", passed))
 
     rows = []
     for line, cells in records:
@@ -133,16 +160,18 @@ def _csv_rows(path: Path, known_keys: KnownKeys) -> list[Row]:
             continue  # repeated where two tables were joined
         values = {}
         for column, cell in enumerate(cells):
-            if not cell:
+            key = keys[column] if column < len(keys) else ""
+            if not cell or key is None:
                 continue
-            if column >= len(keys) or not keys[column]:
+            if not key:
                 raise InputError(
                     f"{path}, line {line}: {cell!r} is in a column with no heading. "
                     f"Add the heading, or put quotes round a value that contains {delimiter!r}."
                 )
             value = cell[1:] if cell.startswith("'") and _NOT_TEXT.fullmatch(cell[1:]) else cell
-            values[keys[column]] = _converted(keys[column], value, known_keys, path, line)
-        rows.append(Row(path, line, values))
+            values[key] = _converted(key, value, known_keys, path, line)
+        if values:
+            rows.append(Row(path, line, values))
     return rows
 
 
@@ -193,8 +222,11 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value.
 @contextmanager
 def _yaml(path: Path) -> Iterator[tuple[_Loader, yaml.Node | None]]:
     try:
-        loader = _Loader(path.read_bytes())
-        yield loader, loader.get_single_node()
+        loader = _Loader(content := path.read_bytes())
+        root, most = loader.get_single_node(), MOST_VALUES + VALUES_A_BYTE * len(content)
+        if root is not None and _written_out(root, {}) > most:
+            raise InputError(f"{path} has aliases that stand for over {most:,} values. Nest fewer of them.")
+        yield loader, root
     except yaml.MarkedYAMLError as error:
         where = f"{path}, line {error.problem_mark.line + 1}" if error.problem_mark else path
         raise InputError(
@@ -206,11 +238,23 @@ def _yaml(path: Path) -> Iterator[tuple[_Loader, yaml.Node | None]]:
         raise InputError(f"{path} has a value that contains itself. Remove the alias.") from None
 
 
+def _written_out(node: yaml.Node, counted: dict[yaml.Node, int]) -> int:
+    """How many values it holds, with each alias counted wherever it is used."""
+    if isinstance(node, yaml.ScalarNode):
+        return 1
+    if node not in counted:
+        parts = node.value if isinstance(node, yaml.SequenceNode) else [each for pair in node.value for each in pair]
+        counted[node] = 1 + sum(_written_out(part, counted) for part in parts)
+    return counted[node]
+
+
 def _line(node: yaml.Node) -> int:
     return node.start_mark.line + 1
 
 
-def _mapping(loader: _Loader, node: yaml.Node, path: Path, known_keys: KnownKeys) -> dict[str, Any]:
+def _mapping(
+    loader: _Loader, node: yaml.Node, path: Path, known_keys: KnownKeys, passed: list[str] | None = None
+) -> dict[str, Any]:
     if not isinstance(node, yaml.MappingNode):
         raise InputError(f"{path}, line {_line(node)}: expected 'key: value' lines, with a space after each colon.")
     own = {id(key) for key, _ in node.value}
@@ -218,7 +262,9 @@ def _mapping(loader: _Loader, node: yaml.Node, path: Path, known_keys: KnownKeys
     values: dict[str, Any] = {}
     seen: set[str] = set()
     for key_node, value_node in node.value:
-        key = _known(str(_as_written(key_node)), known_keys, seen, f"{path}, line {_line(key_node)}")
+        key = _known(str(_as_written(key_node)), known_keys, seen, f"{path}, line {_line(key_node)}", passed)
+        if key is None:
+            continue
         if id(key_node) in own:
             seen.add(key)
         if value_node.tag.endswith(":null"):

@@ -23,6 +23,7 @@ LIGHT_AXES = (*DIRECTION, "softness", "strength")
 ORBIT = tuple(float(azimuth) for azimuth in range(-180, 180, 15))
 LONGEST_SIDE = 640
 MOST_FRAMES = 2000
+MOST_PIXELS = 250e6  # in all the frames, which are held until they are saved: 1 GB
 
 
 def axis_values(value: Any) -> tuple[float, ...]:

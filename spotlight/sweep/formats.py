@@ -24,6 +24,8 @@ SUFFIXES = tuple(dict.fromkeys((*OUTPUT_SUFFIXES, *ANIMATIONS, ".html")))
 FRAME_MILLISECONDS = 100
 LONGEST_ROW = 5  # a single axis with more values wraps
 NOTEBOOK_WIDTH = 1600
+GRID_PIXELS = 64e6  # of a grid's frames; viewers balk at more
+GRID_SIDE = 30_000  # what every format of grid can hold
 
 
 def check_sweep_destination(path: PathLike) -> Path:
@@ -50,7 +52,12 @@ class Sweep:
         if len(self.axes) == 1 and columns > LONGEST_ROW:
             least = math.ceil(math.sqrt(columns))
             columns = min(range(least, least + 3), key=lambda count: -len(self.frames) % count)
-        return labelled_grid(self.frames, self.labels, columns)
+        (width, height), frames = self.frames[0].size, self.frames
+        if (scale := math.sqrt(GRID_PIXELS / (len(frames) * width * height))) < 1:
+            frames = tuple(frame.resize((math.ceil(width * scale), math.ceil(height * scale))) for frame in frames)
+        grid = labelled_grid(frames, self.labels, columns)
+        grid.thumbnail((GRID_SIDE, GRID_SIDE))
+        return grid
 
     def save(self, path: PathLike) -> Path:
         """.gif and .webp are animations, .html is a page, and other pictures are the grid."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, product
@@ -17,7 +19,7 @@ from spotlight.io import Source
 from spotlight.io.checks import checked_integer
 from spotlight.options import LightDir
 from spotlight.sheets.grids import small_copy
-from spotlight.sweep.axes import DIRECTION, LIGHT_AXES, LONGEST_SIDE, checked_axes
+from spotlight.sweep.axes import DIRECTION, LIGHT_AXES, LONGEST_SIDE, MOST_PIXELS, checked_axes
 from spotlight.sweep.formats import Sweep
 from spotlight.text.lights import LOOK
 from spotlight.text.options import Values, split_keywords
@@ -58,6 +60,11 @@ def sweep(
         raise InputError(f"This scene is already prepared. Pass {', '.join(once)} to prepare().")
     scene = image if isinstance(image, Scene) else prepare(image, **once)
     width, height = scene.camera.width, scene.camera.height
+    count = math.prod(map(len, axes.values()))
+    fitting = int(max(width, height) * math.sqrt(MOST_PIXELS / (count * width * height)))
+    if fitting < min(longest_side, max(width, height)):
+        logging.getLogger(__name__).warning("To fit in memory, the %d frames are made %d pixels long.", count, fitting)
+        longest_side = fitting
     if (excess := max(width, height) / (SUPERSAMPLING * longest_side)) > 1.5 and not implied:
         scene = shrunk(scene, width * height / excess**2)
 

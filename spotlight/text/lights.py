@@ -78,6 +78,8 @@ def _written(text: str) -> dict[str, Any]:
 def _direction(value: str | list[str]) -> dict[str, Any]:
     try:
         numbers = cells.numbers(value)
+    except cells.AmbiguousError:
+        raise
     except ValueError:
         numbers = ()
     if len(numbers) not in (2, 3):

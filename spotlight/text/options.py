@@ -26,6 +26,7 @@ from spotlight.options import (
     only,
     table,
 )
+from spotlight.text import outputs
 from spotlight.text.lights import as_keywords, lightings
 
 Values = dict[str, Any]  # by option name; what was not given is left out
@@ -45,6 +46,10 @@ GROUPS: dict[str, dict[str, Option]] = {
     "Scene": {**table(BackgroundOptions)},
     "Method": {**table(MethodOptions, DeviceOptions)},
     "Output": {
+        "format": Option(
+            outputs.formats, "jpg,psd,…", "The formats to write, for a name that has none or one of them."
+        ),
+        "quality": Option(outputs.quality, "1..100", "Of JPEG, default 95. It also makes WebP lossy."),
         "bits": Option(cells.integer, "8|16|32", "Bits a channel. Default: the input's."),
         "layers": Option(Path, "PATH", "Also write the layers, to one .exr file or a folder of PNGs."),
     },
@@ -52,6 +57,7 @@ GROUPS: dict[str, dict[str, Option]] = {
 OPTIONS = {name: option for group in GROUPS.values() for name, option in group.items()}
 CONVERTERS = {name: option.convert for name, option in OPTIONS.items()}
 
+_MODELS = {"weights", "base_model", "depth_model", "full_scene_weights"}  # each a folder or a name
 _PACKAGE = Path(__file__).parent.parent
 # The wheel carries a copy of the repository's presets.
 PRESETS = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "configs" / "presets"
@@ -69,8 +75,11 @@ def load_config(source: str, converters: Mapping[str, Callable[[Any], Any]]) -> 
     """`source` is a YAML file or a preset's name."""
     path, names = as_path(source), preset_names()
     if source in names:
-        path = PRESETS / f"{source}.yaml"
-    elif not path.exists() and not path.suffix:
+        # A preset serves every command, so it may say how to save what this one does not.
+        path, spare = PRESETS / f"{source}.yaml", GROUPS["Output"].keys() - converters.keys()
+        values = read_config(path, with_light_dir({name: CONVERTERS[name] for name in spare} | dict(converters)))
+        return anchored({name: value for name, value in values.items() if name not in spare}, path)
+    if not path.exists() and not path.suffix:
         nearest = difflib.get_close_matches(source, names, n=1)
         fix = f"Did you mean {nearest[0]!r}?" if nearest else f"The presets are {', '.join(names)}."
         raise InputError(f"{source} is neither a file nor a preset. {fix}")
@@ -84,7 +93,7 @@ def with_light_dir(converters: Mapping[str, Callable[[Any], Any]]) -> dict[str, 
 def anchored(values: Values, source: Path) -> Values:
     """What a config or manifest gave, with `light_dir` as `light`, and panoramas and models found beside it."""
     values = dict(values)
-    for name in values.keys() & {"weights", "base_model", "depth_model"}:
+    for name in values.keys() & _MODELS:
         if (source.parent / values[name]).is_dir():
             values[name] = str(source.parent / values[name])
     lights = values.pop("light", ()) + values.pop("light_dir", ())
@@ -96,6 +105,10 @@ def anchored(values: Values, source: Path) -> Values:
 def input_files(values: Values) -> list[Path]:
     named = [value for name, value in values.items() if name not in ("output", "layers")]
     return [value for value in (*named, *values.get("light", ())) if isinstance(value, Path)]
+
+
+def model_names(values: Values) -> list[str]:
+    return [str(value) for name, value in (values | values.get("backbone_options", {})).items() if name in _MODELS]
 
 
 def keywords(values: Values) -> dict[str, Any]:
@@ -119,8 +132,3 @@ def split_keywords(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
 def check_lit(values: Values, image: Path) -> None:
     if "light" not in values and "shadow" not in values:
         raise InputError(f"No light is given for {image}. Pass one, such as --light -45,30, or a drawn --shadow.")
-
-
-def check_not_input(destination: Path, inputs: list[Path]) -> None:
-    if destination.exists() and any(path.exists() and destination.samefile(path) for path in inputs):
-        raise InputError(f"{destination} is an input, which is never overwritten. Choose another name.")

@@ -1,7 +1,9 @@
+import csv
 import os
 import shutil
 import threading
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,6 +55,32 @@ def spotlight(capsys):
         return Run(main([*line.split(), *more]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def cutouts(here):
+    """Fills the folder "in" with different cutouts."""
+
+    def make(*names):
+        for index, name in enumerate(names):
+            Path("in", name).parent.mkdir(parents=True, exist_ok=True)
+            Image.open("cutout.png").resize((64 + index, 48)).save(Path("in", name))
+
+    return make
+
+
+@pytest.fixture
+def report():
+    def rows(folder="out"):
+        with open(f"{folder}/report.csv", encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    return rows
+
+
+@pytest.fixture
+def statuses(report):
+    return lambda: {row["output"]: row["status"] for row in report()}
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import csv
 import gc
 import os
 import shutil
@@ -7,6 +6,7 @@ import subprocess
 import sys
 import time
 import weakref
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,27 +18,6 @@ from spotlight.batch.jobs import plan
 from spotlight.text.lights import lightings
 
 LIT = "--light 60,35 --flat-ground"
-
-
-@pytest.fixture
-def cutouts(here):
-    """Fills the folder "in" with different cutouts."""
-
-    def make(*names):
-        for index, name in enumerate(names):
-            Path("in", name).parent.mkdir(parents=True, exist_ok=True)
-            Image.open("cutout.png").resize((64 + index, 48)).save(Path("in", name))
-
-    return make
-
-
-def report(folder="out"):
-    with open(f"{folder}/report.csv", encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def statuses():
-    return {row["output"]: row["status"] for row in report()}
 
 
 def pictures(folder):
@@ -60,17 +39,17 @@ def test_each_light_makes_a_picture_from_one_prepared_scene(cutouts, spotlight, 
     assert Path("out/a_az60_el35.png.layers.exr").is_file()
 
 
-def test_a_folder_from_another_version_is_made_again(cutouts, spotlight, monkeypatch):
+def test_a_folder_from_another_version_is_made_again(cutouts, spotlight, statuses, monkeypatch):
     cutouts("a.png")
     with monkeypatch.context() as older:
-        older.setattr("spotlight.batch.receipts.version", lambda _: "0.1.0")
+        older.setattr("spotlight.batch.fingerprints.version", lambda _: "0.1.0")
         spotlight(f"batch in {LIT} -o out")
     for status in ("written", "up to date"):
         assert spotlight(f"batch in {LIT} -o out").status == 0
         assert statuses() == {"a.png": status}
 
 
-def test_only_what_changed_is_done_again(cutouts, spotlight):
+def test_only_what_changed_is_done_again(cutouts, spotlight, statuses):
     cutouts("a.png", "b.png", "c.png", "d.png")
     spotlight(f"batch in {LIT} -o out")
     dates = os.stat("in/a.png")
@@ -84,7 +63,7 @@ def test_only_what_changed_is_done_again(cutouts, spotlight):
     assert statuses() == {"d.png": "written"}
 
 
-def test_a_model_s_changed_side_file_is_noticed(here, spotlight):
+def test_a_model_s_changed_side_file_is_noticed(here, spotlight, statuses):
     Path("m.obj").write_text("mtllib m.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     for color, expected in (("1 0 0", "written"), ("1 0 0", "up to date"), ("0 1 0", "written")):
         Path("m.mtl").write_text(f"newmtl a\nKd {color}\n")
@@ -143,7 +122,7 @@ def test_a_manifest_s_rows_win_over_the_flags(cutouts, spotlight, name, content)
     assert pictures("out") == pictures("python")
 
 
-def test_bad_files_are_reported_and_names_stay_text(cutouts, spotlight, page):
+def test_bad_files_are_reported_and_names_stay_text(cutouts, spotlight, statuses, page):
     odd = "=1+1 <b>é & #50%.png"
     cutouts(odd, "z.png")
     Path("in/cut.png").write_bytes(Path("cutout.png").read_bytes()[:200])
@@ -156,6 +135,38 @@ def test_bad_files_are_reported_and_names_stay_text(cutouts, spotlight, page):
     page.wait_for_function("[...document.images].every(image => image.naturalWidth)")
     page.locator("a").first.click()
     page.wait_for_function("document.images.length == 1 && document.images[0].naturalWidth == 64")
+
+
+def test_several_formats_come_from_one_render(cutouts, spotlight, statuses, monkeypatch):
+    cutouts("a.png")
+    Path("m.csv").write_text("image,quality,Remarks\nin/a.png,50,for the spring sale\n")
+    calls = []
+    monkeypatch.setattr(worker, "relight", lambda *args, **options: calls.append(1) or relight(*args, **options))
+    assert spotlight(f"batch m.csv {LIT} --format jpg,psd -o out").status == 0 and len(calls) == 1
+    result = relight("in/a.png", (60, 35), flat_ground=True)
+    for name in ("a.jpg", "a.psd"):
+        assert Path("out", name).read_bytes() == result.save(name, quality=50).read_bytes()
+    spotlight(f"batch in {LIT} --format jpg,psd,png --quality 80 -o out")
+    assert statuses() == {"a.jpg": "written", "a.psd": "up to date", "a.png": "written"}
+
+
+def test_doubtful_pictures_come_first_beside_their_inputs(cutouts, spotlight, report, page, monkeypatch):
+    cutouts("a.png", "b.png")
+    prepare, doubt = worker.prepare, "The <b>mask</b> is unsure."
+
+    def doubting(picture, **options):
+        return replace(prepare(picture, **options), doubts=(doubt,) if picture.width == 65 else ())
+
+    monkeypatch.setattr(worker, "prepare", doubting)
+    for status in ("written", "up to date"):
+        assert "1 to check" in spotlight(f"batch in {LIT} -o out").out
+        rows = [(row["output"], row["status"], row["doubts"]) for row in report()]
+        assert rows == [("b.png", status, doubt), ("a.png", status, "")]
+    shutil.copytree("out", "sent", ignore=shutil.ignore_patterns(".*"))
+    page.goto(Path("sent/report.html").resolve().as_uri())
+    assert page.locator("figure").first.locator("p").inner_text() == doubt
+    page.wait_for_function("[...document.images].map(image => image.naturalWidth).join() == '65,65,64,64'")
+    assert len(plan(["sent/**/*"], Path("again"), {"light": lightings("1,2")})) == 2  # thumbnails are no inputs
 
 
 def test_finished_scenes_are_let_go(cutouts, spotlight, monkeypatch):
@@ -173,7 +184,7 @@ def test_finished_scenes_are_let_go(cutouts, spotlight, monkeypatch):
     assert len(counts) == 8 and max(counts) <= worker.WRITES_IN_FLIGHT + 1
 
 
-def test_a_killed_run_and_two_processes_give_the_same_bytes(cutouts):
+def test_a_killed_run_and_two_processes_give_the_same_bytes(cutouts, report):
     cutouts(*(f"{index}.png" for index in range(12)))
     Path("in/bad.png").write_bytes(b"no picture")
     batch = ["-m", "spotlight.batch", "in", *LIT.split(), "-o"]

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from spotlight import Light, pipeline, relight
 from spotlight.cli import demo
+from spotlight.composite import kernels
 from spotlight.evaluation import backbone_timing
 from spotlight.evaluation.random_models import Architecture
 from spotlight.io import read_picture
@@ -66,6 +68,12 @@ def test_flags_win_over_the_config_and_bits_and_layers_are_written(here, spotlig
         ("relight photo.png --light 1,2 -o ./photo.png", "never overwritten"),
         ("relight photo.png --light 1,2 --mask mask.png -o mask.png", "never overwritten"),
         ("relight photo.png --light 1,2 --mask mask.png -o a.png --layers .", "never overwritten"),
+        ("relight room.png --light 1,2 --insert m.obj -o albedo.png", "never overwritten"),
+        ("relight room.png --light 1,2 --insert m.obj -o a.png --layers .", "never overwritten"),
+        ("relight photo.png --light 1,2 -o photo.jpg --format jpg,png", "never overwritten"),
+        ("relight photo.png --light 1,2 -o a.jpg --quality 0", "from 1 to 100"),
+        ("relight photo.png --light 1,2 -o a --format jpg,gif", "--format"),
+        ("sweep room.png --insert m.obj -o albedo.png", "never overwritten"),
         ("relight photo.png --light 1,2 -o a.exr --layers a.exr", "different places"),
         ("relight photo.png --light 1,2 -o a.png --config nothing", "neither a file nor a preset"),
         ("relight photo.png --light 1,2 -o room.png --config bad.yaml", "Did you mean 'gamma'?"),
@@ -80,10 +88,34 @@ def test_flags_win_over_the_config_and_bits_and_layers_are_written(here, spotlig
 def test_bad_input_is_one_line_before_any_work(here, spotlight, monkeypatch, line, named):
     monkeypatch.setattr(pipeline, "relight", None)
     Path("bad.yaml").write_text("gama: 2\n")
+    Path("m.obj").write_text("mtllib m.mtl\n")
+    Path("m.mtl").write_text("newmtl a\nmap_Kd albedo.png\n")
     before = {path: path.read_bytes() for path in here.iterdir()}
     run = spotlight(line)
     assert run.status == 2 and run.err.count("\n") == 1 and named in run.err
     assert {path: path.read_bytes() for path in here.iterdir()} == before
+
+
+def test_one_render_is_written_in_several_formats(here, spotlight):
+    run = spotlight(f"{PHOTO} --light 60,35 -o lit --format jpg,psd,png --quality 60 --bits 16")
+    assert run.out.split() == ["lit.jpg", "lit.psd", "lit.png"]
+    result = relight("photo.png", (60, 35), mask="mask.png", flat_ground=True)
+    for name, saving in (("lit.jpg", {"quality": 60}), ("lit.psd", {"bits": 16}), ("lit.png", {"bits": 16})):
+        assert Path(name).read_bytes() == result.save(f"python/{name}", **saving).read_bytes()
+
+
+@pytest.mark.parametrize("allocate", [lambda: np.empty(2**50, np.uint8), lambda: torch.empty(2**50)])
+def test_running_out_of_memory_is_one_line(here, spotlight, monkeypatch, allocate):
+    monkeypatch.setattr(pipeline, "prepare", lambda *_, **__: allocate())
+    run = spotlight(f"{PHOTO} --light 60,35 -o a.png")
+    assert run.status == 2 and run.err.count("\n") == 1 and "not enough memory" in run.err
+
+
+def test_fetch_downloads_and_then_compiles(spotlight, monkeypatch):
+    monkeypatch.setattr("spotlight.networks.hub.pinned_folder", Path)
+    monkeypatch.setattr("spotlight.cli.fetch.WIDTH", 64)
+    run = spotlight("fetch")
+    assert run.status == 0 and len(run.out.splitlines()) == 3 and kernels.lay_over.signatures
 
 
 def test_the_demo_shows_different_lights(here, spotlight, pixels, monkeypatch):

@@ -27,6 +27,7 @@ def test_every_option_of_relight_is_described_and_goes_to_the_right_stage():
         ("(−45°, 30°)", [Light(-45, 30)]),
         ("60,5 35", [Light(60.5, 35)]),
         ("1,0,0", [Light(90, 0)]),
+        ("1,2, 0.5", [Light.toward((1, 2, 0.5))]),
         ("+60,+35", [Light(60, 35)]),
         ("60,35+-70,20", [Light(60, 35), Light(-70, 20)]),
         ("60 35:strength=50% + 70 20:color=1,0.5,0", [Light(60, 35, strength=0.5), Light(70, 20, color=(1, 0.5, 0))]),

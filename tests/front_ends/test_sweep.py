@@ -3,9 +3,10 @@ import pytest
 from PIL import Image
 
 from spotlight import InputError, Light, relight
+from spotlight.io import MAX_PIXELS
 from spotlight.sample import sample_scene
 from spotlight.sheets.grids import small_copy
-from spotlight.sweep import sweep
+from spotlight.sweep import Sweep, sweep
 from spotlight.sweep.axes import axis_values, checked_axes
 
 
@@ -70,3 +71,14 @@ def test_a_large_picture_gives_the_frames_of_its_full_results():
     expected = small_copy(relight(scene, (60, 35)).picture, 128)
     assert frames[1].size == expected.size
     assert np.abs(np.asarray(frames[1], float) - expected).mean() < 1
+
+
+def test_frames_and_their_grid_shrink_to_their_limits(scene, monkeypatch, caplog):
+    monkeypatch.setattr("spotlight.sweep.run.MOST_PIXELS", 4 * 64 * 48)
+    small = sweep(scene, azimuth=[0, 30, 60, 90], steps=1)
+    assert {frame.size for frame in small.frames} == {(64, 48)} and "64 pixels" in caplog.text
+
+    frames = (Image.new("RGB", (640, 480)),) * 648
+    grid = Sweep({"azimuth": tuple(range(36)), "elevation": tuple(range(18))}, frames).grid()
+    assert 60e6 < grid.width * grid.height < MAX_PIXELS
+    assert Sweep({"azimuth": tuple(range(400)), "beta": (0, 1)}, small.frames * 200).grid().width == 30_000

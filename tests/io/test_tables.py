@@ -93,6 +93,10 @@ def test_a_config_with_plain_keys_keeps_yamls_types(saved):
         (numbers, "-45,30", (-45, 30)),
         (numbers, "(0,5; 0,8)", (0.5, 0.8)),
         (numbers, "0,5, 0,8", (0.5, 0.8)),
+        (numbers, "1,2, 0.5", (1, 2, 0.5)),
+        (numbers, "0.5 ,2,3", (0.5, 2, 3)),
+        (numbers, "-120,-45, 45", (-120, -45, 45)),
+        (numbers, "1,2,3 4", (1, 2, 3, 4)),
     ],
 )
 def test_cells(convert, written, value):
@@ -105,6 +109,37 @@ def test_cells(convert, written, value):
 def test_doubtful_cells_are_refused(convert, written):
     with pytest.raises(ValueError, match="Write"):
         convert(written)
+
+
+@pytest.mark.parametrize("written", ["1,2, 3", "1, 2,3", "1,2 0.5"])
+def test_commas_with_two_readings_are_refused(written):
+    with pytest.raises(ValueError, match="could mark decimals"):
+        numbers(written)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'SKU,image,Remarks,#Light meter\n7,a,"too dark, redo",\n,,a remark alone,'),
+        ("a.yaml", "- {SKU: 7, image: a, Remarks: [too dark], '#Light meter': 3}"),
+    ],
+)
+def test_remarks_are_named_and_passed_over(saved, caplog, name, content):
+    assert [row.values for row in read_manifest(saved(name, content), KEYS, remarks=True)] == [{"image": "a"}]
+    assert "'SKU', 'Remarks'" in caplog.text
+
+
+@pytest.mark.parametrize("title", ["sofness", "Softness (°)", "lihgt", "Lights", "light direction", "fullscene"])
+def test_a_near_miss_is_no_remark(saved, title):
+    with pytest.raises(InputError, match="Did you mean"):
+        read_manifest(saved("a.csv", f"image,{title}\na,1"), KEYS, remarks=True)
+
+
+@pytest.mark.parametrize(("first", "nested"), [("[1, 2]", "[{}]"), ("{softness: 1}", "{{<<: [{}]}}")])
+def test_nested_aliases_are_refused_before_they_are_written_out(saved, first, nested):
+    levels = [f"&a{level + 1} " + nested.format(", ".join([f"*a{level}"] * 9)) for level in range(12)]
+    with pytest.raises(InputError, match="aliases that stand for over"):
+        read_config(saved("a.yaml", f"light: [&a0 {first}, {', '.join(levels)}]"), KEYS)
 
 
 def test_written_text_stays_text_and_reads_back(tmp_path):
