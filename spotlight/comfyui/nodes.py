@@ -17,6 +17,7 @@ from shadows.light import MAX_SOFTNESS
 from spotlight import relight
 from spotlight.comfyui.tensors import MASK_MEANINGS, as_batch, frames, split_mask, with_alpha
 from spotlight.options import DEFAULT_SEED
+from spotlight.serving.cutouts import cuts_out
 from spotlight.serving.fields import FIELDS, read_fields
 from spotlight.serving.scenes import Scenes
 from spotlight.text.options import Values, keywords, split_keywords
@@ -80,7 +81,7 @@ class Relight(_Node):
             on_object, alpha = split_mask(picture, marked, mask_shows)
             picture, own = with_alpha(picture, alpha), values if on_object is None else values | {"mask": on_object}
             # Most nodes take no alpha, and would show a transparent shadow as solid black.
-            if alpha is not None and picture[..., 3].min() < 0.5:
+            if cuts_out(alpha):
                 own = {"backdrop": "white"} | own
             jobs.append((picture, own))
         return _relit(jobs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ MASK_MEANINGS = ["auto", "object", "transparency"]
 Frame = np.ndarray | None
 
 
-def frames(*batches: Tensor | None) -> list[tuple[Frame, ...]]:
+def frames(*batches: Tensor | None) -> list[tuple[Any, ...]]:
     """The batches side by side, as float32 in [0, 1]. One that is absent or has a single frame serves them all."""
     # Some nodes give a single mask without its batch axis.
     lists = [[None] if each is None else list(each[None] if each.dim() == 2 else each) for each in batches]

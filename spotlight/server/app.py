@@ -16,7 +16,8 @@ from shadows.errors import InputError
 from spotlight.server.form import form_schema, read_form
 from spotlight.server.worker import HEADERS, Worker
 from spotlight.serving.files import in_senders_words
-from spotlight.serving.http import LOOPBACK, MEDIA_TYPES, address_of, check_local, is_loopback, listen, new_app, run
+from spotlight.serving.http import LOOPBACK, address_of, check_local, is_loopback, listen, new_app, run
+from spotlight.serving.output import MEDIA_TYPES
 
 UPLOAD_SECONDS = 120  # a stalled client would otherwise keep its place in the queue
 CLIENT_LEFT = 499

@@ -9,29 +9,13 @@ from starlette.datastructures import FormData, UploadFile
 
 from shadows.errors import InputError
 from spotlight.io import cells
-from spotlight.io.checks import checked_choice, checked_integer
 from spotlight.io.formats import check_format
 from spotlight.options import Option
 from spotlight.serving.fields import FIELDS, field_name, presets, read_fields, spelling
 from spotlight.serving.files import Sent, stored
-from spotlight.serving.http import MEDIA_TYPES
-from spotlight.text.options import OPTIONS, Values
+from spotlight.serving.output import OUTPUT
+from spotlight.text.options import Values
 
-_SPELLINGS = {"jpeg": "jpg", "tiff": "tif"}
-
-
-def _format(text: str) -> str:
-    name = cells.word(text).lstrip(".")
-    return checked_choice("It", _SPELLINGS.get(name, name), tuple(MEDIA_TYPES))
-
-
-OUTPUT = {
-    "format": Option(_format, "|".join(MEDIA_TYPES), "The answer's file format.", default="png"),
-    "bits": OPTIONS["bits"],
-    "quality": Option(
-        lambda text: checked_integer("It", cells.integer(text), 1, 100), "1..100", "JPEG's quality; makes WebP lossy."
-    ),
-}
 _TYPES: dict[Any, str] = {cells.flag: "boolean", cells.integer: "integer", cells.number: "number"}
 _FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 
@@ -81,6 +65,6 @@ def _described(option: Option) -> dict[str, Any]:
         return _FILE | {"description": option.help}
     if option.convert in _TYPES:
         return {"type": _TYPES[option.convert], "description": option.described}
-    if option.convert in (cells.word, _format):
+    if option.convert is cells.word or option is OUTPUT["format"]:
         return {"type": "string", "enum": option.metavar.split("|"), "description": option.described}
     return {"type": "string", "description": f"{option.metavar}. {option.described}"}

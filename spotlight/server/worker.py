@@ -11,8 +11,7 @@ from fastapi import Response
 from shadows.errors import InputError
 from spotlight import check_options, prepare, relight, sample
 from spotlight.io import read_picture
-from spotlight.server.form import OUTPUT
-from spotlight.serving.http import MEDIA_TYPES, as_file
+from spotlight.serving.output import as_file
 from spotlight.serving.scenes import Scenes
 from spotlight.text.options import Values, keywords, split_keywords
 
@@ -37,9 +36,9 @@ class Worker:
         options = keywords(self.defaults)
         check_options(**options)
         photo, mask = sample.sample_photo(WARM_UP_WIDTH)
-        as_file(relight(photo, (45, 35), mask=mask if options.get("flat_ground") else None, **options), "png")
-        placed = {"insert": sample.sample_model(), "at": sample.AT, "estimator": None}
-        as_file(relight(sample.sample_room(WARM_UP_WIDTH).image, "match", **options | placed), "jpg")
+        as_file(relight(photo, (45, 35), mask=mask if options.get("flat_ground") else None, **options), {})
+        placed: Values = {"insert": sample.sample_model(), "at": sample.AT, "estimator": None}
+        as_file(relight(sample.sample_room(WARM_UP_WIDTH).image, (45, 35), **options | placed), {"format": "jpg"})
 
     def answer(self, image: Path, values: Values) -> Response:
         once, each = split_keywords(keywords(self.defaults | values))
@@ -52,5 +51,5 @@ class Worker:
         result = relight(kept or self.scenes.keep(key, prepare(picture, **once)), **each)
         lights = json.dumps([asdict(light) for light in result.lights])
         facts = lights, json.dumps(result.doubts), "reused" if kept else "prepared"
-        data = as_file(result, **{name: values[name] for name in OUTPUT if name in values})
-        return Response(data, media_type=MEDIA_TYPES[values["format"]], headers=dict(zip(HEADERS, facts, strict=True)))
+        data, kind = as_file(result, values)
+        return Response(data, media_type=kind, headers=dict(zip(HEADERS, facts, strict=True)))

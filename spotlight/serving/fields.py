@@ -6,12 +6,13 @@ import difflib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from shadows.errors import InputError
 from shadows.files import one_line
 from spotlight.io import cells
 from spotlight.options import Option, RelightOptions, table
-from spotlight.text.options import CONVERTERS, OPTIONS, Values, flag_name, input_files, load_config, preset_names
+from spotlight.text.options import OPTIONS, Values, flag_name, input_files, load_config, preset_names
 
 # Free text can name a folder, a model to download or a device, so only whoever starts the program sets these.
 OWNERS = {name: each for name, each in table(RelightOptions).items() if each.convert in (cells.text, cells.pairs)}
@@ -35,14 +36,16 @@ def spelling(name: str) -> str:
 
 @cache
 def presets() -> dict[str, Values]:
-    """Those that set nothing but what a request could."""
-    loaded = {name: load_config(name, CONVERTERS) for name in preset_names()}
+    """Those that set nothing but what a request could. Their output formats are left to the request."""
+    converters = {name: option.convert for name, option in (FIELDS | OWNERS).items()}
+    loaded = {name: load_config(name, converters) for name in preset_names()}
     return {name: each for name, each in loaded.items() if not each.keys() & OWNERS.keys() and not input_files(each)}
 
 
 def read_fields(given: Given, **more: Option) -> Values:
     """Only `light` may be repeated. Empty text leaves an option out, but turns a switch on, as a bare flag does."""
-    fields, values = FIELDS | more, {}
+    fields = FIELDS | more
+    values: Values = {}
     for written, value in given:
         name = field_name(written)
         if name == "config":
@@ -56,7 +59,7 @@ def read_fields(given: Given, **more: Option) -> Values:
     return values.pop("config", {}) | values
 
 
-def _read(name: str, option: Option, value: str | Path) -> object:
+def _read(name: str, option: Option, value: str | Path) -> Any:
     if isinstance(value, Path):
         if name != "light" and name not in FILES:
             raise InputError(f"{spelling(name)} is a file. Give it as text: {option.metavar or 'true or false'}.")

@@ -1,9 +1,11 @@
-"""Listening, refusing and sending pictures, for the studio and the service."""
+"""Listening and refusing, for the studio and the service."""
 
 from __future__ import annotations
 
 import ipaddress
+import signal
 import socket
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,19 +15,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from shadows.errors import InputError
-from spotlight import Result
-from spotlight.io import encode_picture
 
 LOOPBACK = "127.0.0.1"
 LARGEST_UPLOAD = 256 * 2**20
-MEDIA_TYPES = {
-    "png": "image/png",
-    "jpg": "image/jpeg",
-    "webp": "image/webp",
-    "tif": "image/tiff",
-    "exr": "image/x-exr",
-    "psd": "image/vnd.adobe.photoshop",
-}
 
 
 def is_loopback(host: str | None) -> bool:
@@ -51,6 +43,8 @@ def address_of(listener: socket.socket) -> str:
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
+    # Uvicorn finishes its requests and then raises the signal again, which by default would skip all cleaning up.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
 
 
@@ -85,7 +79,3 @@ def new_app(worded: Callable[[str], str], **settings: Any) -> FastAPI:
 
 def refusal(message: str, status: int) -> Response:
     return JSONResponse({"detail": message}, status)
-
-
-def as_file(result: Result, format: str, **coding: Any) -> bytes:
-    return encode_picture(result.picture, f".{format}", layers=result.layers, **coding)

@@ -47,7 +47,7 @@ def studio(device: torch.device, folder: Path) -> Iterator[Row]:
         make_app(folder, device=str(device)), "http://127.0.0.1", headers={"Origin": "http://127.0.0.1"}
     )
     Image.fromarray(sample.sample_cutout(1024)).save(path := folder / "cutout.png")
-    upload = client.post("/api/uploads?name=cutout.png", content=path.read_bytes()).raise_for_status().json()
+    upload = client.post("/api/uploads", files={"files": (path.name, path.read_bytes())}).raise_for_status().json()
     azimuths = count(40)
 
     def frame(quality: str) -> None:

@@ -1,121 +1,117 @@
 """The studio's routes. It listens on loopback and answers only its own page."""
 
 import json
-import socket
+import mimetypes
+import secrets
+import time
 import webbrowser
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-import uvicorn
-from fastapi import Body, FastAPI, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI, HTTPException, Request, Response, UploadFile
 from fastapi.staticfiles import StaticFiles
 
-from shadows.errors import InputError
-from shadows.files import one_line
-from shadows.light import Light
 from spotlight import choose_device, sample, shrunk
 from spotlight.io import encode_picture, read_picture
+from spotlight.serving.files import in_senders_words
+from spotlight.serving.http import LARGEST_UPLOAD, LOOPBACK, address_of, check_local, listen, new_app, refusal, run
+from spotlight.serving.output import as_file
+from spotlight.studio.downloads import downloading
+from spotlight.studio.drawing import BRUSH
 from spotlight.studio.renderer import PIXELS, Renderer
-from spotlight.studio.shot import MOST_LIGHTS, Shot
+from spotlight.studio.shot import DRAWING, MOST_LIGHTS, SELECTION, Shot
 from spotlight.studio.uploads import Uploads
-from spotlight.studio.views import for_browser, view_of
+from spotlight.studio.views import for_browser, outlined, view_of
+from spotlight.studio.wording import for_the_page
 
-LOOPBACK = "127.0.0.1"
-LARGEST_UPLOAD = 256 * 2**20
-FIRST_LIGHT = Light(-55, 35)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+# Python takes these from the system, and a Windows registry may call scripts text/plain, which browsers will not run.
+_PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def serve(port: int, browser: bool, flat_ground: bool, device: str | None) -> None:
     choose_device(device)
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        raise InputError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
-    # Accepted connections inherit this. Without it each small reply waits 40 ms for an acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with listener, TemporaryDirectory(prefix="spotlight-studio-") as folder:
-        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
-        print(f"The studio is at {address} (Ctrl+C stops it)", flush=True)
+    with listen(LOOPBACK, port) as listener, TemporaryDirectory(prefix="spotlight-studio-") as folder:
+        print(f"The studio is at {address_of(listener)} (Ctrl+C stops it)", flush=True)
         if browser:
-            webbrowser.open(address)
-        app = make_app(Path(folder), flat_ground, device)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+            webbrowser.open(address_of(listener))
+        run(make_app(Path(folder), flat_ground, device), listener)
 
 
 def make_app(folder: Path, flat_ground: bool = False, device: str | None = None) -> FastAPI:
     """`folder` holds the uploads."""
-    app = FastAPI(openapi_url=None, max_body_size=LARGEST_UPLOAD)
-    uploads = Uploads(folder)
-    renderer = Renderer(uploads, device)
+
+    def worded(message: str) -> str:
+        return for_the_page(in_senders_words(folder, message))
+
+    app, uploads = new_app(worded, openapi_url=None), Uploads(folder)
+    renderer, started, run_id = Renderer(uploads, device), time.time(), secrets.token_hex(8)
 
     @app.middleware("http")
     async def own_page_only(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        own = f"http://{request.headers['host']}"
-        if request.headers.get("origin", own) != own:
-            return _refusal("Only the studio's own page may use it.", 403)
+        try:
+            check_local(request)
+        except HTTPException as error:
+            return refusal(error.detail, error.status_code)
         response = await answer(request)
         response.headers.update(_HEADERS)
         return response
 
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
-
-    @app.exception_handler(InputError)
-    def bad_input(request: Request, error: InputError) -> Response:
-        return _refusal(uploads.in_users_words(str(error)), 400)
-
-    @app.exception_handler(RequestValidationError)
-    def bad_request(request: Request, error: RequestValidationError) -> Response:
-        first = error.errors()[0]
-        return _refusal(f"{first['loc'][-1]}: {first['msg']}", 400)
-
-    @app.exception_handler(Exception)
-    def failure(request: Request, error: Exception) -> Response:
-        return _refusal(f"SpotLight failed: {one_line(error)}. The terminal has the details.", 500)
-
     @app.get("/api/setup")
     def setup() -> dict[str, Any]:
         limits = {"largest_upload": LARGEST_UPLOAD, "most_lights": MOST_LIGHTS}
-        return limits | {"flat_ground": flat_ground, "light": FIRST_LIGHT}
+        return limits | {"run": run_id, "flat_ground": flat_ground, "brush": BRUSH}
+
+    @app.get("/api/downloads")
+    def downloads() -> list[str]:
+        return downloading(started, renderer.logged("spotlight.networks"))
 
     @app.post("/api/uploads")
-    def upload(name: Annotated[str, Query(max_length=255)], data: Annotated[bytes, Body()] = b"") -> dict[str, Any]:
-        return uploads.add(name, data)
+    def upload(files: list[UploadFile]) -> dict[str, Any]:
+        return uploads.add([(each.filename or "file", each.file) for each in files])
 
     @app.get("/api/uploads/{key}")
     def original(key: str) -> Response:
-        data, kind = for_browser(shrunk(read_picture(uploads[key].path), PIXELS["screen"]))
-        return Response(data, media_type=kind)
+        return _reply(*for_browser(shrunk(read_picture(uploads[key].path), PIXELS["screen"])))
 
     @app.post("/api/sample")
     def open_sample() -> dict[str, Any]:
-        return uploads.sample() | {"at": sample.AT, "size": sample.SIZE, "yaw": sample.YAW}
+        return uploads.sample() | {"options": {"at": sample.AT, "size": sample.SIZE, "yaw": sample.YAW}}
 
     @app.post("/api/render")
     def render(shot: Shot, quality: Literal["preview", "screen"], view: str = "result") -> Response:
         result, facts = renderer.render(shot, quality)
-        data, kind = for_browser(view_of(result, view))
-        return Response(data, media_type=kind, headers={"X-Facts": json.dumps(facts)})
+        facts["doubts"] = [worded(doubt) for doubt in facts["doubts"]]
+        return _reply(*for_browser(view_of(result, view)), **facts)
+
+    @app.post("/api/outline")
+    def outline(shot: Shot) -> Response:
+        return _reply(*for_browser(outlined(renderer.selection(shot))))
+
+    @app.post("/api/command")
+    def command(shot: Shot) -> str:
+        return shot.command(uploads)
 
     @app.post("/api/download")
-    def download(shot: Shot, suffix: Literal[".png", ".jpg", ".webp", ".tif", ".exr"]) -> Response:
-        data = encode_picture(renderer.render(shot, "full")[0].picture, suffix)
-        facts = {"name": shot.output_name(uploads, suffix)}
-        return Response(data, media_type="application/octet-stream", headers={"X-Facts": json.dumps(facts)})
+    def download(shot: Shot, part: Literal["result", "drawing", "selection"] = "result") -> Response:
+        if part == "result":
+            file = as_file(renderer.render(shot, "full")[0], shot.values(uploads))
+            return _reply(*file, name=shot.output_name(uploads))
+        mask, name = (renderer.drawing(shot), DRAWING) if part == "drawing" else (renderer.selection(shot), SELECTION)
+        return _reply(encode_picture(read_picture(mask), ".png"), "image/png", name=name)
 
+    for suffix, kind in _PAGE_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app
 
 
-def _refusal(message: str, status: int) -> Response:
-    return JSONResponse({"detail": message}, status)
+def _reply(data: bytes, kind: str, **facts: Any) -> Response:
+    return Response(data, media_type=kind, headers={"X-Facts": json.dumps(facts)})

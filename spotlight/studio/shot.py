@@ -1,71 +1,110 @@
-"""What the page asks for. It becomes the command's own options, so the command that we show makes the same picture."""
+"""What the page asks for. It is read as the words of a command, so the command that we show makes the same picture."""
 
 from __future__ import annotations
 
 import shlex
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field
 
-from shadows.light import Light
-from spotlight.io import cells
-from spotlight.options import RelightOptions, table
+from spotlight.serving.fields import read_fields
+from spotlight.serving.output import OUTPUT
 from spotlight.studio.uploads import Uploads
-from spotlight.text.lights import LOOK, number_list, spelled
+from spotlight.text.lights import number_list
 from spotlight.text.options import Values, flag_name
 
 MOST_LIGHTS = 6
-# The page may set any option that is a number, a switch, a choice or an upload. Free text could name a path.
-_TYPES: dict[Any, Any] = {
-    Path: str,
-    cells.flag: bool,
-    cells.word: str,
-    cells.integer: int,
-    cells.number: float,
-    cells.numbers: tuple[float, ...],
-}
-_OPTIONS = {name: option for name, option in table(RelightOptions).items() if option.convert in _TYPES}
-_FILES = [name for name, option in _OPTIONS.items() if option.convert is Path]
-_FIELDS: dict[str, Any] = {name: (_TYPES[each.convert] | None, each.default) for name, each in _OPTIONS.items()}
-_Options: Any = create_model("Options", **_FIELDS)
+MOST_PICKS = 32
+# The files that the page saves for the command to read.
+DRAWING, SELECTION = "shadow.png", "selection.png"
+
+Setting = bool | int | float | str | tuple[float, ...]
+Stroke = Annotated[list[tuple[float, float]], Field(min_length=1)]  # in fractions of the object's box
 
 
-class Shot(_Options):
-    """Files are given by the ids of uploads. A `shadow` decides the direction, and the first light gives the look."""
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+class Lamp(_Strict):
+    azimuth: float
+    elevation: float
+    # None leaves it to the picture's own light.
+    softness: float | None = None
+    strength: float | None = None
+    color: tuple[float, float, float] | None = None
+
+    @property
+    def look(self) -> dict[str, Setting]:
+        return self.model_dump(exclude={"azimuth", "elevation"}, exclude_none=True)
+
+    def __str__(self) -> str:
+        direction = number_list((self.azimuth, self.elevation))
+        return ":".join([direction, *(f"{name}={_text(value)}" for name, value in self.look.items())])
+
+
+class Pick(_Strict):
+    """A click or a box. With neither, it is the picture's main object."""
+
+    point: tuple[float, float] | None = None
+    box: tuple[float, float, float, float] | None = None
+    subtract: bool = False
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"subtract"}, exclude_none=True)
+
+
+class Shot(_Strict):
+    """Files are the ids of uploads. If `strokes` or `match` decide the direction, the first light gives the look."""
 
     image: str
-    lights: list[Light] = Field(min_length=1, max_length=MOST_LIGHTS)
+    lights: list[Lamp] = Field(min_length=1, max_length=MOST_LIGHTS)
+    match: bool = False
+    strokes: list[Stroke] = []
+    picks: list[Pick] = Field([], max_length=MOST_PICKS)
+    files: dict[str, str] = {}
+    options: dict[str, Setting] = {}  # any field of a request, and the download's format and quality
+
+    @property
+    def composed(self) -> bool:
+        """Whether the selection is more than one of the command's options can say."""
+        return len(self.picks) + ("mask" in self.files) > 1 or any(pick.subtract for pick in self.picks)
 
     def values(self, uploads: Uploads) -> Values:
-        given = self.model_dump(exclude={"image", "lights"}, exclude_defaults=True, exclude_none=True)
-        files = {name: uploads[given[name]].path for name in _FILES if name in given}
-        if self.shadow is None:
-            light = {"light": tuple((asdict(light),) for light in self.lights)}
-        else:
-            light = {name: getattr(self.lights[0], name) for name in LOOK}
-        return uploads[self.image].known | given | files | light
+        """All but the drawing and a composed selection, which the renderer makes."""
+        files = [(name, uploads[key].path) for name, key in self.files.items()]
+        return uploads[self.image].known | read_fields(
+            [*files, *((n, _text(v)) for n, v in self._settings())], **OUTPUT
+        )
 
     def command(self, uploads: Uploads) -> str:
         """For a POSIX shell, in the folder that holds the user's files."""
         image = uploads[self.image]
         words = ["spotlight", "relight", f"./{image.name}" if image.name.startswith("-") else image.name]
-        if image.known:
-            words += ["--config", "sample/room.yaml"]
-        for name, value in self.values(uploads).items():
-            if name == "light":
-                words += [word for light in self.lights for word in (flag_name(name), spelled(light))]
-            elif name in _FILES and getattr(self, name) is not None:
-                words += [flag_name(name), uploads[getattr(self, name)].name]
-            elif isinstance(value, bool):
+        files = {name: uploads[key].name for name, key in self.files.items()}
+        files |= {"config": "sample/room.yaml"} if image.known else {}
+        files |= {"mask": SELECTION} if self.composed else {}
+        files |= {"shadow": DRAWING} if self.strokes else {}
+        for name, value in (*files.items(), *self._settings()):
+            if isinstance(value, bool):
                 words.append(flag_name(name if value else f"no_{name}"))
-            elif value != image.known.get(name):
-                words += [flag_name(name), str(value) if isinstance(value, str | int) else number_list(value)]
-        line = shlex.join([*words, "-o", self.output_name(uploads, ".png")])
+            elif name != "format":
+                words += [flag_name(name), _text(value)]
+        line = shlex.join([*words, "-o", self.output_name(uploads)])
         return f"spotlight demo --inputs sample && {line}" if image.known else line
 
-    def output_name(self, uploads: Uploads, suffix: str) -> str:
-        return f"{Path(uploads[self.image].name).stem}_relit{suffix}"
+    def output_name(self, uploads: Uploads) -> str:
+        return f"{Path(uploads[self.image].name).stem}_relit.{self.options.get('format', OUTPUT['format'].default)}"
+
+    def _settings(self) -> list[tuple[str, Setting]]:
+        picked = {} if self.composed or not self.picks else self.picks[0].options
+        lights: list[tuple[str, Setting]] = [("light", str(light)) for light in self.lights]
+        if self.strokes or self.match:
+            lights = [*([] if self.strokes else [("light", "match")]), *self.lights[0].look.items()]
+        return [*picked.items(), *lights, *self.options.items()]
+
+
+def _text(value: Setting) -> str:
+    return number_list(value) if isinstance(value, float | tuple) else str(value)

@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
-import secrets
+import math
 import shutil
 import threading
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
+
 from shadows.errors import InputError
 from shadows.files import MODEL_SUFFIXES
 from shadows.model_files import load_mesh
-from spotlight.io import read_picture
+from spotlight import shrunk
+from spotlight.io import Picture, read_picture
 from spotlight.sample.files import write_sample
+from spotlight.serving.cutouts import cuts_out
+from spotlight.serving.files import Sent, own_folder, stored
 from spotlight.text.options import CONVERTERS, Values, load_config
 
-MOST_KEPT = 16
+MOST_BYTES = 2 * 2**30
+GLANCE_PIXELS = 1e6
+SHADOW_LENGTH = 1.4  # sideways under the first light, in the object's heights
 
 
 @dataclass(frozen=True)
 class Upload:
     path: Path
     name: str  # as the user knows it; only ever shown
+    size: int = 0  # in bytes, with its side files
     known: Values = field(default_factory=dict)  # the sample's true maps
 
 
@@ -36,22 +46,21 @@ class Uploads:
         self._sample: dict[str, Upload] = {}
         self._lock = threading.Lock()
 
-    def add(self, name: str, data: bytes) -> dict[str, Any]:
-        """Checks the file, and returns what the page needs to know of it."""
-        key, suffix = secrets.token_hex(16), Path(name).suffix.lower()
-        # A folder to itself, since a model may read the files beside it.
-        (self.folder / key).mkdir()
-        upload = Upload(self.folder / key / f"file{suffix if suffix in MODEL_SUFFIXES else ''}", name)
-        upload.path.write_bytes(data)
+    def add(self, files: Sequence[Sent]) -> dict[str, Any]:
+        """One picture, or one model among its side files. Checks it, and returns what the page needs to know."""
+        main = _main_file(files)
+        path = stored(self.folder, main, [file for file in files if file is not main])
+        own = own_folder(self.folder, path)
+        upload = Upload(path, main[0], sum(each.stat().st_size for each in own.rglob("*") if each.is_file()))
         try:
-            facts = _facts(key, upload)
-        except InputError as error:
-            shutil.rmtree(upload.path.parent)
-            raise InputError(str(error).replace(str(upload.path), name)) from None
+            facts = _facts(own.name, upload)
+        except InputError:
+            shutil.rmtree(own)
+            raise
         with self._lock:
-            self._sent[key] = upload
-            if len(self._sent) > MOST_KEPT:
-                shutil.rmtree(self._sent.popitem(last=False)[1].path.parent)
+            self._sent[own.name] = upload
+            while len(self._sent) > 1 and sum(each.size for each in self._sent.values()) > MOST_BYTES:
+                shutil.rmtree(self.folder / self._sent.popitem(last=False)[0])
         return facts
 
     def sample(self) -> dict[str, dict[str, Any]]:
@@ -60,7 +69,7 @@ class Uploads:
             if not self._sample:
                 write_sample(folder)
                 known = load_config(str(folder / "room.yaml"), CONVERTERS)
-                self._sample["image"] = Upload(folder / "room.png", "sample/room.png", known)
+                self._sample["image"] = Upload(folder / "room.png", "sample/room.png", known=known)
                 self._sample["insert"] = Upload(folder / "teapot.glb", "sample/teapot.glb")
         return {key: _facts(key, upload) for key, upload in self._sample.items()}
 
@@ -73,17 +82,39 @@ class Uploads:
             self._sent.move_to_end(key)
             return self._sent[key]
 
-    def in_users_words(self, message: str) -> str:
-        with self._lock:
-            for upload in self._sent.values():
-                message = message.replace(str(upload.path), upload.name)
-        return message
+
+def _main_file(files: Sequence[Sent]) -> Sent:
+    models = [file for file in files if Path(file[0]).suffix.lower() in MODEL_SUFFIXES]
+    if len(models) > 1:
+        names = f"{models[0][0]} and {models[1][0]}"
+        raise InputError(f"There are {len(models)} models, such as {names}. Drop one, with its side files.")
+    if not models and len(files) != 1:
+        raise InputError("There is no 3D model among these files. Drop one picture; spotlight batch relights many.")
+    return (models or files)[0]
 
 
 def _facts(key: str, upload: Upload) -> dict[str, Any]:
-    if upload.path.suffix in MODEL_SUFFIXES:
+    facts = {"id": key, "name": upload.name}
+    if upload.path.suffix.lower() in MODEL_SUFFIXES:
         load_mesh(upload.path)
-        return {"id": key, "name": upload.name, "kind": "model"}
+        return facts | {"kind": "model"}
     picture = read_picture(upload.path)
-    kind = "photo" if picture.alpha is None else "cutout"
-    return {"id": key, "name": upload.name, "kind": kind, "width": picture.width, "height": picture.height}
+    small = shrunk(picture, GLANCE_PIXELS)
+    kind = {"kind": "cutout", "pad": _room_for_shadow(small)} if cuts_out(picture.alpha) else {"kind": "photo"}
+    return facts | kind | {"width": picture.width, "height": picture.height, "like_mask": _is_like_mask(small)}
+
+
+def _room_for_shadow(cutout: Picture) -> float:
+    left, _, width, height = cv2.boundingRect((np.asarray(cutout.alpha) > 0.1).view(np.uint8))
+    beyond = (left + width / 2 + max(SHADOW_LENGTH * height, width) - cutout.width) / max(cutout.width, cutout.height)
+    return math.ceil(20 * min(max(beyond, 0.1), 1)) / 20
+
+
+def _is_like_mask(picture: Picture) -> bool:
+    """One flat colour, on black or on nothing."""
+    color = picture.srgb()[..., :3]
+    cover = color.max(2) / max(color.max(), 1e-6) if picture.alpha is None else picture.alpha
+    inside, outside = cover > 0.9, cover < 0.1
+    if not (inside.any() and outside.any()) or np.mean(inside | outside) < 0.9:
+        return False
+    return bool(color[inside].std(0).max() < 0.03 and inside.sum() > 0.6 * np.count_nonzero(~outside))

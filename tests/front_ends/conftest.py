@@ -1,5 +1,7 @@
 import csv
+import io
 import os
+import shlex
 import shutil
 import threading
 from dataclasses import dataclass
@@ -134,3 +136,87 @@ def studio(tmp_path, served):
     """The address of a studio with no downloads."""
     (tmp_path / "uploads").mkdir()
     return served(make_app(tmp_path / "uploads", flat_ground=True))
+
+
+class Person:
+    """Uses the studio in Chromium. Set SPOTLIGHT_SCREENSHOTS to a folder to keep pictures of it."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def choose(self, button, *paths):
+        with self.page.expect_file_chooser() as chooser:
+            self.press(button)
+        chooser.value.set_files(paths)
+
+    def opens(self, picture, insert=None):
+        self.choose("Open…", picture)
+        self.page.locator("#file-name", has_text=picture).wait_for()
+        if insert:
+            self.choose("Insert…", insert)
+
+    def drops(self, *paths, at=None):
+        """Through the browser's own drag, so that a folder arrives as it would from a file manager."""
+        x, y = (60, 20) if at is None else self.place(*at)
+        data = {"items": [], "files": [str(Path(path).resolve()) for path in paths], "dragOperationsMask": 1}
+        session = self.page.context.new_cdp_session(self.page)
+        for kind in ("dragEnter", "dragOver", "drop"):
+            session.send("Input.dispatchDragEvent", {"type": kind, "x": x, "y": y, "data": data})
+
+    def press(self, button):
+        self.page.get_by_role("button", name=button, exact=True).click()
+
+    def place(self, x, y):
+        box = self.page.locator("#stage").bounding_box()
+        return box["x"] + x * box["width"], box["y"] + y * box["height"]
+
+    def drag(self, start, end=None):
+        self.page.mouse.move(*self.place(*start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.place(*(end or start)), steps=3)
+        self.page.mouse.up()
+
+    def waits_for(self, words="", quality="screen"):
+        """Until the picture is up to date, and its command has these words. Returns the command."""
+        self.page.locator("#command", has_text=words).wait_for()
+        self.page.locator(f"#picture[data-quality={quality}]").wait_for()
+        return self.page.text_content("#command").strip()
+
+    def is_told(self, words):
+        self.page.locator("#error", has_text=words).wait_for()
+        return self.page.inner_text("#error span")
+
+    def sees(self, name):
+        """The picture's brightness, at 128×96."""
+        self.glances(name)
+        shown = Image.open(io.BytesIO(self.page.locator("#picture").screenshot()))
+        return np.asarray(shown.convert("L").resize((128, 96)), float)
+
+    def glances(self, name):
+        if folder := os.environ.get("SPOTLIGHT_SCREENSHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}.png"))
+
+    def downloads(self, button):
+        with self.page.expect_download() as download:
+            self.press(button)
+        download.value.save_as(Path("downloads", download.value.suggested_filename))
+        return Path("downloads", download.value.suggested_filename)
+
+    def checks_the_command(self):
+        """The copied command makes the downloaded file."""
+        self.press("Copy command")
+        self.page.get_by_role("button", name="Copied").wait_for()
+        command, download = self.page.evaluate("navigator.clipboard.readText()"), self.downloads("Download")
+        assert main(words := shlex.split(command)[1:]) == 0
+        assert Path(words[-1]).read_bytes() == download.read_bytes()
+        return command
+
+
+@pytest.fixture
+def person(here, studio, page):
+    addresses = []
+    page.on("request", lambda request: addresses.append(request.url.removeprefix("blob:")))
+    page.goto(studio)
+    page.get_by_text("Drop a picture here").wait_for()
+    yield Person(page)
+    assert all(address.startswith(studio) for address in addresses)

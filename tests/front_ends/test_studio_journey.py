@@ -1,83 +1,31 @@
-"""The studio as a person uses it, in Chromium. Set SPOTLIGHT_SCREENSHOTS to a folder to keep pictures of it."""
+"""The studio's tools as a person uses them, in Chromium."""
 
-import io
-import os
-import shlex
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from spotlight.io import read_mask
+from spotlight import sample
 from spotlight.preparation import selection
+from spotlight.sample.files import write_sample
+from spotlight.studio import uploads
 
 
-class Person:
-    def __init__(self, page):
-        self.page = page
-
-    def choose(self, button, path):
-        with self.page.expect_file_chooser() as chooser:
-            self.page.get_by_role("button", name=button).click()
-        chooser.value.set_files(path)
-
-    def press(self, button):
-        self.page.get_by_role("button", name=button, exact=True).click()
-
-    def point_at(self, x, y, steps=1):
-        box = self.page.locator("#stage").bounding_box()
-        self.page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=steps)
-
-    def drag(self, start, end):
-        self.point_at(*start)
-        self.page.mouse.down()
-        self.point_at(*end, steps=5)
-        self.page.mouse.up()
-
-    def waits_for(self, words, quality="screen"):
-        """Until the picture is up to date, and its command has these words. Returns the command."""
-        self.page.locator("#command", has_text=words).wait_for()
-        self.page.locator(f"#picture[data-quality={quality}]").wait_for()
-        return self.page.text_content("#command").strip()
-
-    def sees(self, name):
-        """The picture's brightness, at 128×96."""
-        if folder := os.environ.get("SPOTLIGHT_SCREENSHOTS"):
-            self.page.screenshot(path=Path(folder, f"{name}.png"))
-        shown = Image.open(io.BytesIO(self.page.locator("#picture").screenshot()))
-        return np.asarray(shown.convert("L").resize((128, 96)), float)
-
-    def downloads(self, button):
-        with self.page.expect_download() as download:
-            self.press(button)
-        download.value.save_as(Path("downloads", download.value.suggested_filename))
-        return Path("downloads", download.value.suggested_filename)
+def angles(page):
+    return tuple(int(page.get_by_label(name).input_value()) for name in ("Azimuth", "Elevation"))
 
 
-@pytest.fixture
-def person(here, studio, page):
-    addresses = []
-    page.on("request", lambda request: addresses.append(request.url.removeprefix("blob:")))
-    page.goto(studio)
-    yield Person(page)
-    assert all(address.startswith(studio) for address in addresses)
-
-
-def assert_command_makes(download, command, spotlight):
-    written = spotlight("", *shlex.split(command)[1:]).out.strip()
-    assert Path(written).read_bytes() == download.read_bytes()
-
-
-def test_from_the_sample_to_a_drawn_shadow(person, page):
-    page.get_by_text("Drop a picture here").wait_for()
+def test_from_the_sample_to_a_drawn_shadow(person, page, monkeypatch):
+    monkeypatch.setattr(uploads, "write_sample", lambda folder: write_sample(folder, sample.WIDTH // 2))
     person.press("Try the sample")
-    person.waits_for("--light -55,35")
+    person.waits_for("--light -55,35 ")
     before = person.sees("sample")
 
     renders = []
     page.on("request", lambda request: renders.append(request) if "/render" in request.url else None)
-    person.point_at(0.3, 0.6)
+    page.mouse.move(*person.place(0.3, 0.5))
     page.mouse.down()
     page.evaluate("""() => {
         const stage = document.getElementById("stage"), { left, top, width, height } = stage.getBoundingClientRect();
@@ -86,7 +34,7 @@ def test_from_the_sample_to_a_drawn_shadow(person, page):
     }""")
     person.waits_for("--light 7", quality="preview")
     assert len(renders) == 2  # the first position and the last
-    person.sees("dragging")
+    person.glances("dragging")
     page.mouse.up()
     person.waits_for("--light 7")
     after = person.sees("released")
@@ -98,7 +46,7 @@ def test_from_the_sample_to_a_drawn_shadow(person, page):
     page.get_by_label("Colour").fill("#ff8000")
     page.get_by_label("Gamma").fill("3")
     assert ":softness=20:color=1,0.2159,0" in person.waits_for("--gamma 3")
-    person.sees("two-lights")
+    person.glances("two-lights")
 
     person.press("Before / after")
     person.drag((0.5, 0.5), (0.9, 0.5))
@@ -107,79 +55,173 @@ def test_from_the_sample_to_a_drawn_shadow(person, page):
     person.press("Draw shadow")
     person.drag((0.55, 0.8), (0.8, 0.93))
     person.waits_for("--shadow shadow.png")
-    assert -170 < int(page.get_by_label("Azimuth").input_value()) < -90
-    person.sees("drawn")
+    assert -170 < angles(page)[0] < -90
+    person.glances("drawn")
+    person.press("Clear drawing")
 
     person.press("Light")
     for view in ("shadow", "negative_shadow", "albedo", "shading", "normals", "depth", "mask"):
         page.select_option("#view", view)
-        person.waits_for("--shadow")
+        person.waits_for("--light")
     shown = person.sees("mask")
     assert shown[60, 64] > 250 and shown[5, 64] < 5
 
 
-def test_an_inserted_model_is_moved_resized_and_downloaded(person, page, spotlight):
+def test_an_inserted_model_is_moved_resized_stood_up_and_downloaded(person, page):
     Path("room.png").rename(room := "my room's <b>.png")
-    person.choose("Choose a picture", room)
-    assert page.locator("#file-name", has_text=room).inner_text() == f"{room} · 128 × 96"
-    person.choose("Insert…", "teapot.glb")
+    person.opens(room, insert="teapot.glb")
     person.waits_for("--insert teapot.glb")
-    person.press("Object")
+    assert page.inner_text("#file-name") == f"{room} · 128 × 96"
     first = page.locator("#box").bounding_box()
     person.drag((0.5, 0.7), (0.35, 0.7))
     person.waits_for("--at 0.3")
     page.drag_and_drop("#handle", "#stage", target_position={"x": 500, "y": 150})
     page.get_by_label("Turn").fill("30")
-    command = person.waits_for("--yaw 30")
+    person.waits_for("--yaw 30")
     assert page.locator("#box").bounding_box()["height"] > 1.2 * first["height"]
-    person.sees("object")
-
-    person.press("Copy command")
-    assert page.evaluate("navigator.clipboard.readText()") == command
-    assert_command_makes(person.downloads("Download"), command, spotlight)
+    person.glances("object")
+    page.get_by_label("Stand it up").check()
+    assert person.waits_for("--up z") == person.checks_the_command()
 
 
-def test_a_click_picks_the_object(person, page, spotlight, monkeypatch):
-    clicks = []
+def test_only_what_the_user_set_of_a_light_is_sent(person, page):
+    person.opens("room.png", insert="teapot.glb")
+    assert "--light -55,35 " in person.waits_for("--insert")
+    softness, label = page.get_by_label("Softness"), page.locator("label", has_text="Softness")
+    found = softness.input_value()
+    assert float(found) > 0 and f"auto · {found}°" in label.inner_text()
+    softness.fill("30")
+    softness.fill("5.7")  # the usual value, but now on purpose
+    person.waits_for("--light -55,35:softness=5.7 ")
+    page.get_by_label("Match the photo's light").check()
+    person.waits_for("--light match --softness 5.7")
+    assert angles(page) != (-55, 35)
+    person.checks_the_command()
+    page.get_by_label("Match the photo's light").uncheck()
+    label.get_by_role("button", name="Reset").click()
+    person.waits_for("--light -55,35 ")
+    assert softness.input_value() == found
 
-    def find_object(picture, device, point, *rest):
-        clicks.append(point)
-        return read_mask("mask.png", (picture.height, picture.width)), ()
+
+def test_a_drawing_stays_until_it_is_cleared_and_gives_the_light_back(person, page):
+    person.opens("room.png", insert="teapot.glb")
+    person.waits_for("--insert")
+    person.press("Draw shadow")
+    person.drag((0.3, 0.85))
+    person.waits_for("--shadow")
+    assert page.locator("#error").is_hidden()
+    person.drag((0.45, 0.8), (0.2, 0.75))
+    person.drag((0.45, 0.85), (0.15, 0.95))
+    person.waits_for("--shadow")
+    drawing = np.asarray(Image.open(person.downloads("Save drawing").rename("shadow.png")).convert("L"))
+    assert all(drawing[int(y * 600), int(x * 800)] == 255 for x, y in ((0.3, 0.85), (0.2, 0.75), (0.15, 0.95)))
+    assert angles(page)[0] > 0
+
+    person.press("Light")
+    person.drag((0.8, 0.3))
+    person.is_told("Clear it")
+    assert page.get_by_label("Azimuth").is_disabled() and page.get_by_role("button", name="+ Add").is_disabled()
+    page.get_by_label("Strength").fill("0.5")
+    assert "--shadow shadow.png" in person.waits_for("--strength 0.5")
+    person.checks_the_command()
+    page.get_by_label("Size").fill("0.25")
+    assert "--shadow shadow.png" in person.waits_for("--size 0.25")
+    person.press("Clear drawing")
+    person.waits_for("--light -55,35:strength=0.5")
+    assert angles(page) == (-55, 35)
+
+
+@pytest.fixture
+def halves(here, monkeypatch):
+    """In place of the segmenter: a click takes the half of the teapot that it is on, and a box what is in it."""
+    teapot, asked = np.asarray(Image.open("mask.png").convert("L"), np.float32) / 255, []
+
+    def find_object(picture, device, point, box, *rest):
+        asked.append(point or box)
+        left, top, right, bottom = box or ((0, 0, 0.5, 1) if point[0] < 0.5 else (0.5, 0, 1, 1))
+        part, inside = (
+            np.zeros_like(teapot),
+            np.s_[round(96 * top) : round(96 * bottom), round(128 * left) : round(128 * right)],
+        )
+        part[inside] = teapot[inside]
+        return part, ("Part of the object's outline is unsure. Check it, or pass a mask.",)
 
     monkeypatch.setattr(selection, "find_object", find_object)
-    person.choose("Open…", "photo.png")
+    return teapot, asked
+
+
+def test_clicks_and_boxes_add_to_the_selection_and_subtract(person, page, halves):
+    def outlined(name):
+        page.locator("#outline[data-ready=true]").wait_for()
+        return person.sees(name)
+
+    teapot, asked = halves
+    person.opens("photo.png")
+    bare = person.sees("photo")
+    person.drag((0.45, 0.6))
+    person.waits_for("--point 0.45,0.6")
+    assert page.inner_text("#doubts").endswith("unsure. Check it with the Object tool, or use a mask.")
+    half = outlined("half")
+    assert half[5, 5] < 0.8 * bare[5, 5] and page.get_attribute("#stage", "data-tool") == "object"
+
+    person.drag((0.55, 0.6))
+    person.waits_for("--mask selection.png")
+    assert outlined("whole")[55:60, 70:76].mean() > 1.2 * half[55:60, 70:76].mean()
+    person.press("Subtract")
+    person.drag((0.2, 0.2), (0.8, 0.45))
+    person.waits_for("--mask selection.png")
+    outlined("subtracted")
+    saved = np.asarray(Image.open(person.downloads("Save selection").rename("selection.png")).convert("L")) > 127
+    assert not saved[:43].any() and teapot[:43].any() and np.mean(saved[46:] != (teapot[46:] > 0.5)) < 0.01
+    assert len(asked) == 3  # each was segmented once
+    person.checks_the_command()
+
+    person.drag((0.02, 0.02), (0.98, 0.98))
+    person.is_told("nothing selected")
+    page.get_by_label("Elevation").fill("60")
+    page.locator("#stage[data-tool=light]").wait_for()
+    person.press("Clear object")
     page.get_by_text("Click the object").wait_for()
-    person.drag((0.5, 0.6), (0.5, 0.6))
-    person.waits_for("--point")
-    person.press("Draw shadow")
-    person.drag((0.45, 0.8), (0.2, 0.9))
-    command = person.waits_for("--shadow")
-    assert clicks == [pytest.approx((0.5, 0.6), abs=0.01)]
-    person.downloads("Save drawing").rename("shadow.png")
-    assert_command_makes(person.downloads("Download"), command, spotlight)
 
 
-def test_a_dropped_file_opens_and_a_bad_one_is_explained(person, page):
-    def drop(name, data):
-        script = """([name, bytes]) => {
-            const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-            document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
-        }"""
-        page.evaluate(script, [name, list(data)])
+def test_a_cutout_opens_with_its_whole_shadow_and_goes_on_white(person, page):
+    cutout = Image.open("cutout.png")
+    cutout.crop(cutout.getbbox()).save("tight.png")
+    person.opens("tight.png")
+    person.waits_for("--pad")
+    person.glances("cutout")
+    alpha = np.asarray(Image.open(person.downloads("Download")))[..., 3]
+    assert max(alpha[:, -4:].max(), alpha[:4].max()) < 8 and np.mean((alpha > 60) & (alpha < 200)) > 0.01
+    person.press("White")
+    page.select_option("#format", "psd")
+    person.waits_for("--backdrop white")
+    assert person.checks_the_command().endswith("-o tight_relit.psd")
+    assert Image.open("tight_relit.psd").convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+    page.select_option("#format", "jpg")
+    best = person.downloads("Download").stat().st_size
+    page.get_by_label("Quality").fill("40")
+    page.keyboard.press("Enter")
+    person.waits_for("--quality 40")
+    person.glances("white")
+    person.checks_the_command()
+    assert Path("tight_relit.jpg").stat().st_size < 0.7 * best
 
-    page.get_by_text("Drop a picture here").wait_for()
-    drop("notes.png", b"words")
-    page.locator("#error", has_text="notes.png").wait_for()
-    if folder := os.environ.get("SPOTLIGHT_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, "welcome.png"))
-    drop("cutout.png", Path("cutout.png").read_bytes())
-    person.waits_for("cutout.png")
-    page.get_by_label("Margin").fill("0.25")
-    person.waits_for("--pad 0.25")
-    person.sees("cutout")
-    assert page.locator("#error").is_hidden()
-    assert Image.open(person.downloads("Download")).size == (192, 160)
+
+def test_a_lamp_at_the_picture_s_edge_does_not_jump_when_touched(person, page):
+    person.opens("room.png")
+    person.drops("teapot.glb", at=(0.8, 0.95))
+    person.waits_for("--insert")
+    person.press("Light")
+    page.get_by_label("Azimuth").fill("40")
+    page.get_by_label("Elevation").fill("10")
+    person.waits_for("--light 40,10")
+    lamp = page.locator(".lamp").bounding_box()
+    page.mouse.move(lamp["x"] + 6, lamp["y"] + 12)
+    page.mouse.down()
+    page.mouse.move(lamp["x"] + 1, lamp["y"] + 10)
+    page.mouse.up()
+    moved = tuple(map(int, re.search(r"--light (\d+),(\d+)", person.waits_for()).groups()))
+    assert moved != (40, 10) and moved == pytest.approx((40, 10), abs=3)
 
 
 def test_open_cannot_be_pressed_before_it_works(studio, page):

@@ -1,91 +1,78 @@
-// The controls: each changes the state, and shows it.
+// The buttons round the picture, and which parts of the page apply.
 
-import { fromHex, toHex } from "./color.js";
+import "./controls.js";
 import { all, byId, element } from "./dom.js";
+import { isFound } from "./lights.js";
+import { wrapped } from "./numbers.js";
 import { setup } from "./server.js";
-import { change, changeLight, chosenLight, newLight, refresh, rounded, state, watch } from "./state.js";
-
-const OF_THE_SCENE = ["size", "yaw", "pad"]; // these prepare it again, so they wait for the release
+import { change, chosen, history, isSelecting, redraw, refresh, shown, tool, ui, watch, work } from "./state.js";
+import { hasObject, set, setObject, setOptions } from "./work.js";
 
 function hint() {
-  const { image, insert } = state.shot;
+  const { image, files, strokes } = work();
   if (!image) return "";
-  if (state.tool === "light") return "Drag to move the light: below the object is in front of it, above is behind, and close to it is high.";
-  if (state.tool === "draw") return "Paint on the ground where the shadow should fall. The light follows it.";
-  if (state.tool === "compare") return "Drag across the picture to compare.";
-  if (insert) return "Drag the object to move it, or its corner to resize it.";
-  if (image.kind === "cutout") return "Raise the margin if the shadow needs more room.";
-  return "Click the object to relight, or drop in a 3D model or a cutout.";
+  if (tool() === "light" && strokes.length) return "The drawing decides the light.";
+  if (tool() === "light") return "Drag to move the light: below the object is in front of it, above is behind, and close to it is high.";
+  if (tool() === "draw") return "Paint on the ground where the shadow should fall. The light follows it.";
+  if (tool() === "compare") return "Drag across the picture to compare.";
+  if (files.insert) return "Drag the object to move it, or its corner to resize it.";
+  if (image.kind === "cutout") return "Choose a backdrop, or change the margin, under Frame.";
+  if (hasObject(work())) return "Click or draw a box to add to the selection; with Alt, to subtract. Choose Light to see it relit.";
+  return "Click the object to relight or draw a box round it, or drop in a 3D model or a cutout.";
 }
 
-function showValue(slider) {
-  slider.previousElementSibling.textContent = `${slider.value}${slider.dataset.unit ?? ""}`;
+for (const button of all("button[data-tool]")) button.onclick = () => refresh({ tool: button.dataset.tool });
+for (const button of all("[data-subtract]")) button.onclick = () => refresh({ subtract: button.dataset.subtract === "true" });
+// The photo is on show while its object is selected, but these controls are about the result.
+for (const part of all("[data-of-result]")) {
+  part.addEventListener("input", () => isSelecting() && (ui.tool = "light"));
 }
-
-for (const slider of all(".slider input")) {
-  const set = quality => {
-    const values = { [slider.name]: slider.valueAsNumber };
-    if (slider.name in chosenLight()) changeLight(values, quality);
-    else change(slider.name === "pad" ? { ...values, shadow: null } : values, quality);
-  };
-  slider.oninput = () => (OF_THE_SCENE.includes(slider.name) ? showValue(slider) : set("preview"));
-  slider.onchange = () => set("screen");
-}
-for (const box of all("[type=checkbox]")) box.onchange = () => change({ [box.name]: box.checked });
-for (const button of all("button[data-tool]")) {
-  button.onclick = () => {
-    state.tool = button.dataset.tool;
-    refresh();
-  };
-}
-byId("color").oninput = ({ target }) => changeLight({ color: fromHex(target.value) }, "preview");
-byId("color").onchange = () => change();
-byId("view").onchange = ({ target }) => {
-  state.view = target.value;
-  change();
-};
+for (const name of ["view", "format"]) byId(name).onchange = ({ target }) => redraw({ [name]: target.value });
+byId("quality").onchange = ({ target }) => redraw(target.validity.valid ? { quality: target.valueAsNumber } : {});
+byId("chips").onclick = ({ target }) => target.value && (isFound() ? redraw : refresh)({ chosen: Number(target.value) });
 byId("add-light").onclick = () => {
-  const azimuth = ((chosenLight().azimuth + 110 + 180) % 360) - 180;
-  Object.assign(state, { chosen: state.shot.lights.push(newLight(azimuth)) - 1, tool: "light" });
-  change({ shadow: null });
+  const { azimuth } = work().lights[chosen()];
+  Object.assign(ui, { chosen: work().lights.length, tool: "light" });
+  change(before => ({ ...before, lights: [...before.lights, { azimuth: wrapped(azimuth + 110), elevation: 35 }] }));
 };
-byId("remove-light").onclick = () => {
-  state.shot.lights.splice(state.chosen, 1);
-  state.chosen = 0;
-  change();
+byId("remove-light").onclick = () => change(set({ lights: work().lights.toSpliced(chosen(), 1) }));
+byId("match").onchange = ({ target }) => change(set({ match: target.checked }));
+byId("clear-drawing").onclick = () => change(set({ strokes: [] }));
+byId("clear-object").onclick = () => change(setObject({}));
+byId("find").onclick = () => {
+  ui.tool = "object";
+  change(setObject({ picks: [{}] }));
 };
-byId("clear-drawing").onclick = () => change({ shadow: null });
-byId("chips").onclick = ({ target }) => {
-  if (target.value) state.chosen = Number(target.value);
-  state.shot.shadow ? change() : refresh();
-};
+byId("backdrops").onclick = ({ target }) => target.matches("button") && change(setOptions({ backdrop: target.value || undefined }));
+byId("backdrop-color").onchange = ({ target }) => change(setOptions({ backdrop: target.value }));
 
 watch(() => {
-  const { shot, facts } = state;
+  const { image, files, options, lights, match, picks, strokes } = work(), facts = shown()?.facts;
   const holds = {
-    ready: true, empty: !shot.image, image: shot.image, result: facts, insert: shot.insert, shadow: shot.shadow,
-    photo: shot.image?.kind !== "cutout", cutout: shot.image?.kind === "cutout", model: shot.insert?.kind === "model",
+    ready: true, empty: !image, image, result: facts, past: history().past.length, future: history().future.length,
+    photo: image?.kind === "photo", cutout: image?.kind === "cutout", insert: files.insert, model: files.insert?.kind === "model",
+    object: image?.kind === "photo" && hasObject(work()), selecting: isSelecting() && facts,
+    selection: facts && picks.length, drawn: strokes.length, undrawn: !strokes.length, jpeg: ui.format === "jpg",
+    "fewer-lights": lights.length > 1 && !isFound(), "more-lights": lights.length < setup.most_lights && !isFound(),
+    doubts: facts?.doubts.length,
   };
   for (const part of all("[data-when]")) part.hidden = !holds[part.dataset.when];
   for (const part of all("[data-needs]")) part.disabled = !holds[part.dataset.needs];
-  for (const button of all("button[data-tool]")) button.ariaPressed = button.dataset.tool === state.tool;
-  for (const box of all("[type=checkbox]")) box.checked = shot[box.name];
+  for (const button of all("button[data-tool]")) button.ariaPressed = button.dataset.tool === tool();
+  for (const button of all("[data-subtract]")) button.ariaPressed = button.dataset.subtract === String(ui.subtract);
+  for (const button of all("#backdrops button")) button.ariaPressed = button.value === (options.backdrop ?? "");
+  for (const name of ["view", "format", "quality"]) if (!byId(name).matches(":focus")) byId(name).value = ui[name];
+  if (options.backdrop?.startsWith("#")) byId("backdrop-color").value = options.backdrop;
+  byId("match").checked = match;
 
-  const found = { ...facts, size: facts && rounded(facts.box[3] - facts.box[1], 2) };
-  for (const slider of all(".slider input")) {
-    if (!slider.matches(":active")) slider.value = chosenLight()[slider.name] ?? shot[slider.name] ?? found[slider.name] ?? 0;
-    showValue(slider);
-  }
   const chips = byId("chips");
-  if (chips.children.length !== shot.lights.length) {
-    chips.replaceChildren(...shot.lights.map((_, value) => element("button", { value, textContent: value + 1 })));
+  if (chips.children.length !== lights.length) {
+    chips.replaceChildren(...lights.map((_, value) => element("button", { value, textContent: value + 1 })));
   }
-  for (const chip of chips.children) chip.ariaPressed = Number(chip.value) === state.chosen;
-  byId("add-light").disabled = shot.lights.length >= setup.most_lights;
-  byId("remove-light").disabled = shot.lights.length < 2;
-  byId("color").value = toHex(chosenLight().color);
-  byId("file-name").textContent = shot.image ? `${shot.image.name} · ${shot.image.width} × ${shot.image.height}` : "";
+  for (const chip of chips.children) chip.ariaPressed = Number(chip.value) === chosen();
+  byId("file-name").textContent = image ? `${image.name} · ${image.width} × ${image.height}` : "";
   const phrases = facts?.command.split(/ (?=--|-o |spotlight )/) ?? []; // lines break between options, not within
   byId("command").replaceChildren(...phrases.flatMap(textContent => [element("span", { textContent }), " "]));
+  byId("doubts").textContent = facts?.doubts.join("\n") ?? "";
   byId("hint").textContent = hint();
 });

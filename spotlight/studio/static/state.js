@@ -1,84 +1,109 @@
-// What the user has chosen, and the loop that keeps the picture up to date with it.
+// The history of the work, and the loop that has the server accept each step before it counts.
 
-import { byId } from "./dom.js";
-import { factsOf, post, setup, showError } from "./server.js";
+import { begun, edited, redone, undone } from "./history.js";
+import { factsOf, post, retireError, setup } from "./server.js";
+import { BLANK, asShot, hasObject, selects } from "./work.js";
 
-export const NO_OBJECT = { insert: null, mask: null, point: null, at: null, size: null, yaw: null, shadow: null };
-export const newLight = azimuth => ({ ...setup.light, azimuth });
-export const rounded = (value, digits = 3) => Number(value.toFixed(digits));
-export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const STORAGE = "spotlight-studio";
+const stored = JSON.parse(sessionStorage.getItem(STORAGE));
+const saved = stored?.run === setup.run ? stored : null; // another run of the server has none of the files
 
-export const state = {
-  // image, insert, mask and shadow are uploads; the rest are the options of the same names.
-  shot: {
-    ...NO_OBJECT, image: null, pad: null, flat_ground: setup.flat_ground,
-    lights: [newLight(setup.light.azimuth)], full_scene: false, beta: null, gamma: null,
-  },
-  picked: false, // whether there is an object to light
-  chosen: 0, // the light being edited
-  tool: "object",
-  view: "result",
-  facts: null, // of the picture on the screen
-};
+/** How the work is looked at and downloaded. It has no history. */
+export const ui = { tool: "object", subtract: false, chosen: 0, view: "result", format: "png", quality: 95, ...saved?.ui };
 
-const picture = byId("picture");
+let accepted = saved?.accepted ?? begun(BLANK);
+let trial = null; // the edit under the pointer, which gets previews and is no step yet
+let running = false, last = null;
+const waiting = []; // steps for the server to accept, each from one history to the next
 const watchers = [];
-let wanted = null, rendering = false, preparedFor = null;
+
+export const history = () => waiting.reduce((before, { step }) => step(before), accepted);
+export const work = () => (trial ? trial.edit(history().present) : history().present);
+export const chosen = () => Math.min(ui.chosen, work().lights.length - 1);
+/** The last picture made, with its work, facts and quality; null unless it is of the open picture. */
+export const shown = () => (hasObject(work()) && last?.work.image.id === work().image.id ? last : null);
+export const tool = () => (shown() ? ui.tool : "object");
+export const isSelecting = () => tool() === "object" && selects(work());
+export const settled = () => !running;
+
+export function shotOf(of = work()) {
+  return asShot(of, ui.chosen, { format: ui.format, quality: ui.format === "jpg" && ui.quality !== 95 ? ui.quality : undefined });
+}
 
 export const watch = watcher => watchers.push(watcher);
-export const refresh = () => watchers.forEach(watcher => watcher());
-export const chosenLight = () => state.shot.lights[state.chosen];
-
-export function shotToSend() {
-  const shot = structuredClone(state.shot);
-  for (const name of ["image", "insert", "mask", "shadow"]) shot[name] = shot[name]?.id ?? null;
-  if (shot.shadow) shot.lights = [shot.lights[state.chosen]];
-  return shot;
+export function refresh(changes) {
+  Object.assign(ui, changes);
+  watchers.forEach(watcher => watcher());
 }
 
-/** Applies changes to the shot, and asks for a "preview" or a "screen" picture. */
-export function change(values = {}, quality = "screen") {
-  Object.assign(state.shot, values);
-  if (state.picked) wanted = quality;
-  refresh();
-  if (!rendering) renderLatest();
+/** Of several changes in a row with one `key`, those that are still waiting give way to the newest. */
+export function change(edit, key) {
+  if (key && waiting.length > 1 && waiting.at(-1).key === key) waiting.pop();
+  propose(before => edited(before, edit), key);
+}
+export const undo = () => propose(undone);
+export const redo = () => propose(redone);
+const unchanged = before => before;
+
+export function preview(edit) {
+  trial = { edit, due: true };
+  run();
 }
 
-export function changeLight(values, quality) {
-  Object.assign(chosenLight(), values);
-  change("azimuth" in values || "elevation" in values ? { shadow: null } : {}, quality);
+export function redraw(changes) {
+  Object.assign(ui, changes);
+  if (waiting.length < 2) waiting.push({ step: unchanged });
+  run();
 }
 
-export function showPicture(address) {
-  URL.revokeObjectURL(picture.src);
-  picture.src = address;
+function propose(step, key) {
+  retireError();
+  trial = null;
+  waiting.push({ step, key });
+  run();
 }
 
-// One request is out at a time, and the next is for the newest state, so those in between are never sent.
-async function renderLatest() {
-  rendering = true;
-  while (wanted && state.picked) {
-    const quality = wanted, shot = shotToSend();
-    const { lights, shadow, full_scene, beta, gamma, ...scene } = shot;
-    const doing = JSON.stringify(scene) === preparedFor ? "Relighting" : "Preparing the scene";
-    const note = "Models download on first use; the terminal shows how far.";
-    wanted = null;
-    picture.dataset.quality = "pending";
-    const response = await post("render", { quality, view: state.view }, shot, doing, note);
-    const blob = await response?.blob().catch(() => null);
-    if (!blob || shot.image !== state.shot.image.id) continue;
-    preparedFor = JSON.stringify(scene);
-    showError(null);
-    showPicture(URL.createObjectURL(blob));
-    if (!state.facts) state.tool = "light";
-    state.facts = factsOf(response);
-    if (shadow && state.shot.shadow) {
-      const [{ azimuth, elevation }] = state.facts.lights;
-      Object.assign(chosenLight(), { azimuth: Math.round(azimuth), elevation: Math.round(elevation) });
-    }
-    picture.dataset.quality = wanted ? "pending" : quality;
+// One request is out at a time, so the trials in between are never sent. A step that is refused is dropped, alone.
+async function run() {
+  if (running) return refresh();
+  running = true;
+  while (waiting.length || trial?.due) {
     refresh();
+    if (waiting.length) {
+      const { step } = waiting[0], next = step(accepted);
+      const made = await draw(next.present, "screen");
+      waiting.shift();
+      if (made) accepted = next;
+      else if (step !== unchanged && !waiting.length) waiting.push({ step: unchanged }); // a preview may be on show
+    } else {
+      trial.due = false;
+      await draw(work(), "preview");
+    }
   }
-  wanted = null;
-  rendering = false;
+  running = false;
+  refresh();
+}
+
+async function draw(work, quality) {
+  if (!hasObject(work)) return true;
+  const response = await post("render", { quality, view: ui.view }, shotOf(work), "Relighting");
+  if (response) last = { work, quality, facts: factsOf(response), picture: response.blob };
+  return Boolean(response);
+}
+
+// A slider that ends where it began reports no change.
+addEventListener("pointerup", () => setTimeout(() => trial && change(trial.edit)));
+
+addEventListener("pagehide", () => {
+  const store = history => sessionStorage.setItem(STORAGE, JSON.stringify({ run: setup.run, ui, accepted: history, wanted: work() }));
+  try {
+    store(accepted);
+  } catch {
+    store(begun(accepted.present)); // the whole history is over the browser's quota
+  }
+});
+
+export function start() {
+  if (saved) change(() => saved.wanted);
+  else refresh();
 }

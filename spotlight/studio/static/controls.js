@@ -1,0 +1,54 @@
+// Each named input sets the option of its name, or that field of the chosen light, and shows the value in use.
+
+import { fromHex, toHex } from "./color.js";
+import { all, element } from "./dom.js";
+import { lightInUse } from "./lights.js";
+import { rounded } from "./numbers.js";
+import { placeIn } from "./stage.js";
+import { change, chosen, preview, shown, watch, work } from "./state.js";
+import { setLight, setOptions } from "./work.js";
+
+const DIRECTION = ["azimuth", "elevation"];
+const OF_A_LIGHT = [...DIRECTION, "softness", "strength", "color"];
+const inputs = all("aside [name]");
+
+function valueOf(input) {
+  if (input.type === "checkbox") return input.checked ? (input.dataset.on ?? true) : undefined;
+  if (input.type === "range") return input.valueAsNumber;
+  return input.name === "color" ? fromHex(input.value) : input.value || undefined;
+}
+
+function setting(name, value) {
+  if (!OF_A_LIGHT.includes(name)) return setOptions({ [name]: value });
+  const { azimuth, elevation } = lightInUse(); // a matched light is turned from where it was found
+  return setLight(chosen(), { ...(DIRECTION.includes(name) && { azimuth, elevation }), [name]: value });
+}
+
+function showValue(input, found) {
+  const number = input.type === "range" ? `${input.value}${input.dataset.unit ?? ""}` : "";
+  input.parentElement.querySelector("span")?.replaceChildren([found && "auto", number].filter(Boolean).join(" · "));
+}
+
+for (const input of inputs) {
+  // Those that prepare the scene again wait for the release.
+  input.oninput = () => ("live" in input.dataset ? preview(setting(input.name, valueOf(input))) : showValue(input));
+  input.onchange = () => change(setting(input.name, valueOf(input)), OF_A_LIGHT.includes(input.name) ? `${input.name} ${chosen()}` : input.name);
+  if ("auto" in input.dataset) {
+    const onclick = () => change(setting(input.name, input.dataset.auto || undefined));
+    input.after(element("button", { className: "reset", textContent: "Reset", title: "Leave this to be found", onclick }));
+  }
+}
+
+watch(() => {
+  const given = { ...work().options, ...work().lights[chosen()] };
+  const inUse = { ...shown()?.facts.options, size: shown() && placeIn(work()).size, ...work().options, ...lightInUse() };
+  for (const input of inputs) {
+    const value = inUse[input.name], found = "auto" in input.dataset && (given[input.name] ?? "auto") === "auto";
+    if (input.matches("[type=range]:active") && !("live" in input.dataset)) continue;
+    if (input.type === "checkbox") input.checked = value !== undefined;
+    else if (input.type === "range") input.value = typeof value === "number" ? rounded(value) : input.defaultValue;
+    else input.value = input.name === "color" ? toHex(value) : (value ?? "");
+    if ("auto" in input.dataset) input.nextElementSibling.hidden = found;
+    showValue(input, found);
+  }
+});
