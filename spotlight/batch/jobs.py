@@ -45,6 +45,8 @@ def _name(value: object) -> str:
     path = Path(cells.text(value).replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or not path.name:
         raise ValueError("Write a name within the output folder.")
+    if re.search(r"[\x00-\x1f]", str(path)):
+        raise ValueError("Remove its control characters.")
     return path.as_posix()
 
 

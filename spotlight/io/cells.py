@@ -9,6 +9,7 @@ import math
 import re
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _UNMIXED = "Use decimal points, with one kind of separator."
@@ -31,7 +32,7 @@ def word(value: Any) -> str:
 
 def number(value: Any) -> float:
     """With a decimal point or comma, and optionally a per cent or degree sign."""
-    written = text(value).replace("−", "-").strip().removesuffix("°")
+    written = normalize("NFKC", text(value)).replace("−", "-").strip().removesuffix("°")
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", written):
         raise ValueError("The comma could mark decimals or thousands. Use a decimal point, or no separator.")
     try:
@@ -44,7 +45,7 @@ def number(value: Any) -> float:
 
 
 def integer(value: Any) -> int:
-    written = text(value).strip()
+    written = normalize("NFKC", text(value)).strip()
     if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", written) or not re.fullmatch(r"[+-]?\d+([.,]0+)?", written):
         raise ValueError("Write a whole number with no separators, such as 1200.")
     return int(re.split("[.,]", written)[0])
@@ -54,7 +55,7 @@ def numbers(value: Any) -> tuple[float, ...]:
     """A list, `60,35`, `(0.5, 0.8)` or `0,5 0,8`. Commas are decimal only where they can be nothing else."""
     if isinstance(value, list):
         return tuple(number(item) for item in value)
-    written = text(value).strip("()[] ")
+    written = normalize("NFKC", text(value)).strip("()[] ")
     parts = re.split(r"\s*;\s*|\s*,\s+|\s+,\s*|\s+", written)
     joined = [part for part in parts if "," in part]
     by_commas = ";" not in written and re.search(r",\s|\s,", written) is not None

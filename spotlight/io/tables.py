@@ -156,8 +156,8 @@ def _csv_rows(path: Path, known_keys: KnownKeys, passed: list[str] | None) -> li
 
     rows = []
     for line, cells in records:
-        if cells == titles:
-            continue  # repeated where two tables were joined
+        if cells in (titles, ["```"]):
+            continue  # repeated where two tables were joined, or copied with a code block's end
         values = {}
         for column, cell in enumerate(cells):
             key = keys[column] if column < len(keys) else ""
@@ -221,17 +221,18 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value.
 
 @contextmanager
 def _yaml(path: Path) -> Iterator[tuple[_Loader, yaml.Node | None]]:
+    content = path.read_bytes()
     try:
-        loader = _Loader(content := path.read_bytes())
+        loader = _Loader(content)
         root, most = loader.get_single_node(), MOST_VALUES + VALUES_A_BYTE * len(content)
         if root is not None and _written_out(root, {}) > most:
             raise InputError(f"{path} has aliases that stand for over {most:,} values. Nest fewer of them.")
         yield loader, root
     except yaml.MarkedYAMLError as error:
         where = f"{path}, line {error.problem_mark.line + 1}" if error.problem_mark else path
-        raise InputError(
-            f"{where} is not valid YAML ({error.problem}). Check its quotes; indent with spaces."
-        ) from None
+        pasted = "\N{NO-BREAK SPACE}".encode() in content
+        fix = "Replace its no-break spaces with plain ones" if pasted else "Check its quotes; indent with spaces"
+        raise InputError(f"{where} is not valid YAML ({error.problem}). {fix}.") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:

@@ -96,6 +96,8 @@ def test_results_are_not_taken_for_inputs(here):
         ("image,output\nin/a.png,mask.png", f"m.csv {LIT} --mask mask.png -o .", "never overwritten"),
         ("image,output\nin/a.png,../a.png", f"m.csv {LIT} -o out", "line 2"),
         ("image,output\nin/a.png,b\nphoto.png,B.png", f"m.csv {LIT} -o out", "Two rows"),
+        ("image,output\nin/a.png,a\0", f"m.csv {LIT} -o out", "control characters"),
+        ("image,azimuth,elevation\nin/a.png,60,35", f"m.csv {LIT} -o out", "under 'light'"),
         ("image,gamma\n,2", f"m.csv {LIT} -o out", "line 2 has no image"),
     ],
 )
