@@ -103,7 +103,7 @@ class Receipts:
             except OSError as error:
                 if error.errno != errno.EXDEV:
                     raise InputError(f"{self.folder / file} cannot be written ({error.strerror}).") from error
-                io.atomic_write(self.folder / file, path)  # a subfolder on another disk
+                io.atomic_write(self.folder / file, path.read_bytes())  # a subfolder on another disk
 
     def _intact(self, files: dict[str, str]) -> dict[str, str]:
         present = (file for file in files if (self.folder / file).is_file())

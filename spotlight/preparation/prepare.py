@@ -76,7 +76,7 @@ def _scene(
 
 def _read_insert(insert: Source | Mesh | trimesh.Trimesh | trimesh.Scene, up: Literal["y", "z"]) -> Mesh | Picture:
     model_file = isinstance(insert, str | PathLike) and Path(insert).suffix.lower() in MODEL_SUFFIXES
-    if model_file or not is_source(insert):
+    if model_file or isinstance(insert, Mesh) or not is_source(insert):
         return shadows.load_mesh(insert, up=up)  # looked up late, so that only a model waits for trimesh to load
     cutout = read_picture(insert, "insert")
     if cutout.alpha is None:
