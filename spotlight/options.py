@@ -11,13 +11,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypedDict, TypeVar, cast, get_args
 
 import numpy as np
 
 from shadows.files import PathLike
 from shadows.light import Light
-from spotlight.io import cells, checks
+from spotlight.io import cells, checks, frames
 
 if TYPE_CHECKING:
     import torch
@@ -34,8 +34,10 @@ LightDir = Light | Sequence[Light] | Numbers | PathLike
 Keywords = TypeVar("Keywords", bound=Mapping[str, Any])
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+Stance = Literal["standing", "flat", "floating"]
 
 DEFAULT_SEED = 469  # the paper's
+USUAL_FILL = 0.85
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,26 @@ class LookOptions(TypedDict, total=False):
     color: Annotated["Sequence[float] | None", _of_light(cells.numbers, "R,G,B", "The light's colour, in linear RGB.")]
 
 
-class LightOptions(LookOptions, total=False):
+class FinishOptions(TypedDict, total=False):
+    """Fields of `Finish`."""
+
+    amount: Annotated[
+        "float",
+        _number("0..1", "How much new shading the object takes; 0 is a new shadow only.", 0, 1, default=1.0),
+    ]
+    reflection: Annotated["float | None", _number("0..1", "The object mirrored in the ground.", 0, 1)]
+    true_color: Annotated[
+        "bool | None",
+        Option(
+            cells.flag,
+            "",
+            "Keep the object's hues and mean lightness. Default: with canvas or fill, or a photo's new backdrop.",
+            checks.checked_flag,
+        ),
+    ]
+
+
+class LightOptions(LookOptions, FinishOptions, total=False):
     full_scene: Annotated["bool", _flag("Relight the background too.")]
 
 
@@ -131,20 +152,36 @@ class ObjectOptions(TypedDict, total=False):
         ),
     ]
     up: Annotated[Literal["y", "z"], _choice(("y", "z"), "The model file's vertical axis.", default="y")]
-    pad: Annotated[
-        "float",
-        _number(
-            "FRACTION",
-            "A margin round a cutout alone, to make room for its shadow.",
-            0,
-            2,
-            "a fraction of the longer side",
-            default=0.0,
-        ),
+    stance: Annotated[
+        "Stance | None",
+        _choice(get_args(Stance), "Flat is lying down, seen from above. Default: found from the picture."),
     ]
     backdrop: Annotated[
         "str | Numbers | None",
-        Option(cells.color, "COLOR", "Put a cutout alone on this colour, such as white or '#f4f1ea'."),
+        Option(
+            cells.color,
+            "COLOR",
+            "Replace the background: a colour such as white or '#f4f1ea', or transparent.",
+            frames.checked_backdrop,
+        ),
+    ]
+    canvas: Annotated[
+        "Numbers | None",
+        Option(frames.read_canvas, "WxH", "The result's size in pixels, on a backdrop.", frames.checked_canvas),
+    ]
+    fill: Annotated[
+        "float | None",
+        _number("FRACTION", f"The object's longer side, as a share of the canvas. Default {USUAL_FILL}.", 0.05, 1),
+    ]
+    pad: Annotated[
+        "float | Literal['auto']",
+        Option(
+            frames.read_pad,
+            "FRACTION|auto",
+            "A margin round a cutout or a backdrop, to make room for the shadow.",
+            frames.checked_pad,
+            default=0.0,
+        ),
     ]
 
 

@@ -14,6 +14,8 @@ from shadows.errors import InputError
 from shadows.threads import runs
 from spotlight.backbones.backbone import Backbone, SceneRelighter
 from spotlight.backbones.registry import Loader, choose_backbone
+from spotlight.composite import reflection
+from spotlight.composite.finish import Finish
 from spotlight.composite.relit_patch import RelitPatch
 from spotlight.io import Source, read_picture
 from spotlight.lighting.drawn import read_drawing
@@ -33,6 +35,7 @@ from spotlight.options import (
     takes,
     with_defaults,
 )
+from spotlight.preparation.backdrop_stage import with_room_for
 from spotlight.preparation.devices import frames_of
 from spotlight.preparation.prepare import prepare
 from spotlight.result import Result
@@ -56,7 +59,7 @@ def relight(image: Source | Scene, light_dir: LightDir | None = None, **options:
     method = _Method.of(options)
 
     drawing: np.ndarray | None = None
-    if shadow is not None and not isinstance(image, Scene) and not options.get("pad"):
+    if shadow is not None and not isinstance(image, Scene) and not any(map(options.get, ("pad", "canvas"))):
         image = read_picture(image)  # its size is known, so the drawing can fail early
         drawing = read_drawing(shadow, image)
     scene = _prepared(image, only(SceneOptions, options))
@@ -101,6 +104,10 @@ class _Method:
     def results(self, scene: Scene, lightings: Iterable[Lighting]) -> Iterator[Result]:
         if self.options["full_scene"] and scene.transparent:
             raise InputError("full_scene relights a background, and a cutout alone has none. Insert it into a picture.")
+        finish = Finish.of(scene, self.options)
+        if scene.grows:
+            lightings = list(lightings)
+            scene = _grown(scene, lightings, finish)
         backbone, remaining = self.loader(scene), iter(lightings)
         settings = replace(backbone.defaults, **checked(only(SamplerOptions, self.options)))
         while batch := list(islice(remaining, FRAMES_AT_ONCE)):
@@ -109,8 +116,9 @@ class _Method:
             for lighting, guides in zip(batch, frames, strict=True):
                 with torch.no_grad():
                     relits = tuple(islice(stream, len(guides)))
-                picture = RelitPatch(scene, relits, lighting.weights).picture()
-                yield Result(picture, scene, settings, guides, relits, lighting.confidence)
+                own = finish.under(lighting.lights, lighting.weights)
+                picture = RelitPatch(scene, relits, lighting.weights, own).picture()
+                yield Result(picture, scene, settings, guides, relits, lighting.confidence, own)
 
     def _guides(self, scene: Scene, lighting: Lighting) -> tuple[Guide, ...]:
         negative = self.options["negative"]
@@ -134,6 +142,14 @@ class _Method:
             from spotlight.lighting.full_scene import with_background_relit  # SciPy is slow to import
 
             yield from map(with_background_relit, guides, backbone.relight(scene, guides, settings))
+
+
+def _grown(scene: Scene, lightings: list[Lighting], finish: Finish) -> Scene:
+    """One frame for all the pictures of a call. A drawn shadow already lies within the picture."""
+    if any(lighting.drawn is not None for lighting in lightings):
+        return scene
+    lights = [light for lighting in lightings for light in lighting.lights]
+    return with_room_for(scene, lights, below=reflection.DEPTH * (finish.reflection > 0))
 
 
 def _request(light_dir: LightDir | None, options: Mapping[str, Any]) -> LightRequest:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,8 +13,9 @@ import torch
 
 from shadows.exact import exact_arithmetic
 from shadows.light import Light
-from spotlight.composite.layers import in_frame, layers_of
-from spotlight.composite.relit_patch import mixed
+from spotlight.composite.finish import Finish
+from spotlight.composite.layers import Layers, in_frame
+from spotlight.composite.mixing import mixed
 from spotlight.imaging.boxes import slices
 from spotlight.io import Picture, encode_picture, write_layers, write_picture
 from spotlight.io.spaces import SRGB
@@ -36,6 +37,7 @@ class Result:
     guides: tuple[Guide, ...]
     relits: tuple[Relit, ...]
     confidence: float | None = None  # 0 to 1, in a light that was matched or read from a drawing
+    finish: Finish = field(default_factory=Finish)
 
     @cached_property
     def image(self) -> np.ndarray:
@@ -106,14 +108,13 @@ class Result:
         """
         return write_picture(self.picture, path, format=format, bits=bits, quality=quality, layers=self.layers)
 
-    @exact_arithmetic()
     def layers(self) -> dict[str, np.ndarray]:
         """Linear layers, not premultiplied: result = background × shadow_multiply × (1 − α) + object × α."""
-        return layers_of(self.picture, self.scene, self.relits, self.weights)
+        return dict(self._layers())
 
     def save_layers(self, path: str | PathLike[str]) -> Path:
         """One multi-layer EXR if the path ends in .exr, else a folder of PNGs."""
-        return write_layers(self.layers(), path, like=self.picture)
+        return write_layers(self._layers(), path, like=self.picture)
 
     def __repr__(self) -> str:
         return f"<Result {self.picture.width}×{self.picture.height}, {self.lights}, {self.settings}>"
@@ -121,6 +122,10 @@ class Result:
     def _repr_png_(self) -> bytes:
         small = shrunk(self.picture, NOTEBOOK_PIXELS)
         return encode_picture(replace(small, file_space=SRGB), ".png", bits=8)
+
+    @exact_arithmetic()
+    def _layers(self) -> Layers:
+        return Layers(self.picture, self.scene, self.relits, self.weights, self.finish)
 
     def _guide(self, shadows: list[torch.Tensor]) -> np.ndarray:
         subject = self.scene.subject

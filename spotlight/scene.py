@@ -20,6 +20,7 @@ from shadows.triangles import Triangles
 from spotlight.estimators.layout import Layout
 from spotlight.imaging.boxes import Box
 from spotlight.io import Picture
+from spotlight.options import Stance
 
 REACH = 10  # of a stage, in half-sizes of the object from its centre
 
@@ -56,6 +57,7 @@ class Subject:
     gloss: float = 1.0  # scales its highlights
     old_light: Light | None = None  # the light it was photographed under
     old_shading: Tensor | None = None  # (h, w, 3), like `surface`: that photograph over the albedo
+    pixels: np.ndarray | None = None  # (h, w, 3), linear: its own colours in that photograph
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,9 @@ class Scene:
     photographed: bool = False  # the object was already in this picture
     own_light: Light | None = None  # the light that the object's old shadow showed
     doubts: tuple[str, ...] = ()  # short sentences on what preparation was unsure of
+    stance: Stance = "standing"
+    true_color: bool = False  # the default of that option
+    grows: bool = False  # its frame is widened to hold each shadow
 
     @property
     def device(self) -> torch.device:

@@ -6,6 +6,10 @@ from numpy import float32, uint32
 from shadows.compiled import compiled
 
 
+def contiguous(values: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(values, np.float32)
+
+
 @compiled
 def enlarge(planes: np.ndarray, top: float, down: float, left: float, across: float, out: np.ndarray) -> None:
     """Bilinear samples of (C, h, w) into (H, W, C), from a position and in steps. Equal neighbours stay exact."""

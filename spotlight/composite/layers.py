@@ -1,13 +1,16 @@
 """A result taken apart for compositors. Each layer is computed only where it is not blank."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import torch
 
-from spotlight.composite.relit_patch import RelitPatch, mixed, shadow_opacity
+from shadows.exact import exact_arithmetic
+from spotlight.composite.finish import Finish
+from spotlight.composite.mixing import mixed
+from spotlight.composite.relit_patch import RelitPatch, shadow_opacity
 from spotlight.composite.stretched import Stretched
 from spotlight.imaging.boxes import Box, size_of, slices
 from spotlight.imaging.planes import as_planes
@@ -24,38 +27,70 @@ def in_frame(scene: Scene, values: np.ndarray, box: Box) -> np.ndarray:
     return whole
 
 
-def layers_of(
-    picture: Picture, scene: Scene, relits: Sequence[Relit], weights: Sequence[float]
-) -> dict[str, np.ndarray]:
-    subject, patch = scene.subject, RelitPatch(replace(scene, transparent=False), relits, weights)
-    frame, covered = (0, 0, picture.width, picture.height), subject.alpha[..., None] > 0
-    background, to_camera = _with_alpha(scene.background), scene.camera.to_level
+class Layers(Mapping[str, np.ndarray]):
+    """Each layer is made when it is asked for, and is not kept."""
 
-    def own(values: np.ndarray) -> np.ndarray:
-        return in_frame(scene, values * covered, subject.box)
+    def __init__(
+        self, picture: Picture, scene: Scene, relits: Sequence[Relit], weights: Sequence[float], finish: Finish
+    ) -> None:
+        self._scene, self._patch = scene, RelitPatch(replace(scene, transparent=False), relits, weights, finish)
+        subject, surface, layout, to_camera = scene.subject, scene.subject.surface, scene.layout, scene.camera.to_level
+        shading = Stretched(mixed([relit.shading for relit in relits], weights), subject.box)
+        self._makers: dict[str, Callable[[], np.ndarray]] = {
+            "result": lambda: _with_alpha(picture),
+            "background": lambda: _with_alpha(scene.background),
+            "object": self._object,
+            "shadow_multiply": self._multiply,
+            "shadow": self._shadow,
+            "mask": lambda: in_frame(scene, subject.alpha, subject.box),
+            "albedo": lambda: self._own(subject.albedo),
+            "shading": lambda: self._own(shading.over(subject.box)),
+            "normals": lambda: self._over(surface.normals.cpu().numpy() @ to_camera, layout.normals @ to_camera),
+            "depth": lambda: self._over(surface.depth.cpu().numpy(), layout.depth)[..., 0],
+        }
 
-    def over(front: np.ndarray, behind: np.ndarray) -> np.ndarray:
+    def __getitem__(self, name: str) -> np.ndarray:
+        with exact_arithmetic():
+            return self._makers[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    def _object(self) -> np.ndarray:
+        figure = self._patch.figure
+        rgba = cv2.merge([figure.color(figure.box), figure.alpha])
+        return in_frame(self._scene, rgba * (figure.alpha[..., None] > 0), figure.box)
+
+    def _ratio(self) -> np.ndarray:
+        return self._patch.ratio(self._patch.box, self._scene.background.linear(self._patch.box))
+
+    def _multiply(self) -> np.ndarray:
+        multiply = np.ones((self._scene.camera.height, self._scene.camera.width, 3), np.float32)
+        multiply[slices(self._patch.box)] = self._ratio()
+        return multiply
+
+    def _shadow(self) -> np.ndarray:
+        shadow = np.zeros((self._scene.camera.height, self._scene.camera.width, 4), np.float32)
+        opacity = shadow_opacity(torch.from_numpy(self._ratio()).permute(2, 0, 1), linear=True)
+        shadow[slices(self._patch.box)][..., 3] = opacity[0]
+        return shadow
+
+    def _own(self, values: np.ndarray) -> np.ndarray:
+        subject = self._scene.subject
+        return in_frame(self._scene, values * (subject.alpha[..., None] > 0), subject.box)
+
+    def _over(self, front: np.ndarray, behind: np.ndarray) -> np.ndarray:
+        subject, frame = self._scene.subject, (0, 0, self._scene.camera.width, self._scene.camera.height)
         whole = Stretched(as_planes(behind), frame).over(frame)
         planes = Stretched(as_planes(front), subject.box).over(subject.box)
         np.copyto(whole[slices(subject.box)], planes, where=subject.alpha[..., None] > 0.5)
         return whole
-
-    ratio = patch.ratio(patch.box, background[slices(patch.box)][..., :3])
-    multiply, shadow = np.ones((*background.shape[:2], 3), np.float32), np.zeros((*background.shape[:2], 4), np.float32)
-    multiply[slices(patch.box)] = ratio
-    shadow[slices(patch.box)][..., 3] = shadow_opacity(torch.from_numpy(ratio).permute(2, 0, 1), linear=True)[0]
-    return {
-        "result": _with_alpha(picture),
-        "background": background,
-        "object": own(cv2.merge([patch.color(subject.box), subject.alpha])),
-        "shadow_multiply": multiply,
-        "shadow": shadow,
-        "mask": in_frame(scene, subject.alpha, subject.box),
-        "albedo": own(subject.albedo),
-        "shading": own(Stretched(mixed([relit.shading for relit in relits], weights), subject.box).over(subject.box)),
-        "normals": over(subject.surface.normals.cpu().numpy() @ to_camera, scene.layout.normals @ to_camera),
-        "depth": over(subject.surface.depth.cpu().numpy(), scene.layout.depth)[..., 0],
-    }
 
 
 def _with_alpha(picture: Picture) -> np.ndarray:

@@ -1,13 +1,16 @@
 """The relit object and its shadow, as a patch on the background. It is painted band by band, as it is saved or read."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from spotlight.composite import kernels
+from spotlight.composite.figure import Figure, RelitObject
+from spotlight.composite.finish import Finish
+from spotlight.composite.mixing import mixed
+from spotlight.composite.reflection import Reflected
 from spotlight.composite.stretched import Stretched
 from spotlight.imaging.boxes import Box, overlap, size_of, slices, union
 from spotlight.imaging.color import DISPLAY_GAMMA, LUMA, to_linear, to_srgb
@@ -17,18 +20,7 @@ from spotlight.io.bands import each_band
 from spotlight.lighting.guide import Relit
 from spotlight.scene import Scene
 
-KNEE = 0.88  # brighter values roll off toward white instead of clipping
-BRIGHTEST = float(np.finfo(np.float32).max)
-
-Values = TypeVar("Values", np.ndarray, Tensor)
-
-
-def mixed(values: Sequence[Values], weights: Sequence[float]) -> Values:
-    """Several lights: the weighted mean of linear values. Where they agree, it is exactly that value."""
-    mean, total = values[0], sum(weights)
-    for value, weight in zip(values[1:], weights[1:], strict=True):
-        mean = mean + (value - values[0]) * (weight / total)
-    return mean
+LAST_REACH = 0.05  # of `Stage.reach`, over which all that is left of a shadow on a backdrop goes
 
 
 def shadow_opacity(ratio: Tensor, linear: bool) -> Tensor:
@@ -38,12 +30,17 @@ def shadow_opacity(ratio: Tensor, linear: bool) -> Tensor:
 
 
 class RelitPatch:
-    def __init__(self, scene: Scene, relits: Sequence[Relit], weights: Sequence[float]) -> None:
+    def __init__(self, scene: Scene, relits: Sequence[Relit], weights: Sequence[float], finish: Finish) -> None:
         self.scene, self.weights = scene, weights
-        own, whole = scene.subject.box, (0, 0, scene.camera.width, scene.camera.height)
-        self._lights = [(Stretched(relit.shading, own), Stretched(relit.highlights, own)) for relit in relits]
+        whole = (0, 0, scene.camera.width, scene.camera.height)
+        self.figure: Figure = RelitObject(scene, relits, weights, finish)
+        if finish.reflection:
+            self.figure = Reflected(self.figure, scene, finish.reflection)
         self._scenes = [Stretched(relit.scene_ratio, whole) for relit in relits if relit.scene_ratio is not None]
         ratios = [relit.ratio for relit in relits]
+        if scene.stage.is_backdrop:  # whatever a backbone did, the frame has exactly the backdrop's colour
+            kept = (scene.stage.reach / LAST_REACH).clamp_max_(1)
+            ratios = [(ratio - 1).mul_(kept).add_(1) for ratio in ratios]
         if scene.transparent:
             ratios = [shadow_opacity(mixed(ratios, weights), scene.background.is_hdr)]
         elif not self._scenes:
@@ -57,29 +54,18 @@ class RelitPatch:
         return self.scene.background.with_patch(self, self.alpha)
 
     def paint(self, part: Box, linear: np.ndarray, changed: np.ndarray, covers: Box) -> None:
-        scene = self.scene
+        scene, figure = self.scene, self.figure
         if not scene.transparent:
             ratio = self.ratio(part, linear[slices(part, covers)])
             kernels.multiply(linear, changed, part[1] - covers[1], part[0] - covers[0], ratio)
-        if own := overlap(part, scene.subject.box):
-            color, share = self.color(own), scene.subject.alpha[slices(own, scene.subject.box)]
+        if own := overlap(part, figure.box):
+            color, share = figure.color(own), figure.alpha[slices(own, figure.box)]
             if self.alpha is not None:
                 share = np.minimum(share / np.maximum(self.alpha[slices(own)], 1e-6), 1)
             if scene.transparent and not scene.background.is_hdr:  # the shadow's black is mixed in coded values
                 edge = np.nonzero((share > 0) & (share < 1))
                 color[edge], share[edge] = to_linear(to_srgb(color[edge]) * share[edge][:, None]), 1
-            kernels.lay_over(linear, changed, own[1] - covers[1], own[0] - covers[0], color, _contiguous(share))
-
-    def color(self, box: Box) -> np.ndarray:
-        """The object's, over part of its box. Each light is rolled off by itself, so they mix as their pictures do."""
-        subject, white = self.scene.subject, BRIGHTEST if self.scene.background.is_hdr else 1.0
-        # A model clips as in any renderer; a photographed product must keep its hue.
-        knee = KNEE if subject.estimated and white == 1 else white
-        albedo, colors = _contiguous(subject.albedo[slices(box, subject.box)]), []
-        for shading, highlights in self._lights:
-            colors.append(shading.over(box))
-            kernels.shade(albedo, colors[-1], highlights.over(box), knee, white)
-        return mixed(colors, self.weights)
+            kernels.lay_over(linear, changed, own[1] - covers[1], own[0] - covers[0], color, kernels.contiguous(share))
 
     def ratio(self, box: Box, background: np.ndarray) -> np.ndarray:
         """What multiplies the linear `background` of a box."""
@@ -88,14 +74,14 @@ class RelitPatch:
         ratios = [each.over(box) for each in self._scenes]
         for ratio, shadow in zip(ratios, self._shadows, strict=True):
             if not self.scene.background.is_hdr:
-                kernels.short_of_white(ratio, _contiguous(background))
+                kernels.short_of_white(ratio, kernels.contiguous(background))
             if part := overlap(box, shadow.covers):
                 ratio[slices(part, box)] *= shadow.over(part)
         return mixed(ratios, self.weights)
 
     def _changed_box(self, changed: np.ndarray) -> Box:
         """The box that holds the object and all that `changed` marks on the stage."""
-        stage, own = self.scene.stage.box, self.scene.subject.box
+        stage, own = self.scene.stage.box, self.figure.box
         if not changed.any():
             return own
         scale = np.tile(np.divide(size_of(stage), changed.shape[::-1]), 2)
@@ -103,21 +89,17 @@ class RelitPatch:
         return union(own, tuple(found.clip(stage[:2] * 2, stage[2:] * 2).tolist()))
 
     def _alpha(self, behind: np.ndarray) -> np.ndarray:
-        (left, top, right, _), subject, transparent = self.box, self.scene.subject, self.scene.transparent
+        (left, top, right, _), figure, transparent = self.box, self.figure, self.scene.transparent
         alpha = np.zeros(behind.shape, np.float32) if transparent else behind.copy()
 
         def fill(rows: slice) -> None:
             band = left, top + rows.start, right, top + rows.stop
             if transparent:
                 alpha[slices(band)] = self._shadows[0].over(band)[..., 0]
-            if own := overlap(band, subject.box):
+            if own := overlap(band, figure.box):
                 under = alpha[slices(own)]
-                under += subject.alpha[slices(own, subject.box)] * (1 - under)
+                under += figure.alpha[slices(own, figure.box)] * (1 - under)
                 under.clip(0, 1, out=under)
 
         each_band(fill, *size_of(self.box)[::-1])
         return alpha
-
-
-def _contiguous(values: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(values, np.float32)

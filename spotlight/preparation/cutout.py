@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import ImageColor
 
 from shadows.camera import Camera
 from shadows.errors import InputError
@@ -13,14 +12,12 @@ from spotlight.estimators.ground import Fractions
 from spotlight.estimators.matting import own_colors, separated
 from spotlight.estimators.transparency import FAINTEST, without_shadow, without_specks
 from spotlight.imaging.boxes import Box, grown, size_of, slices
-from spotlight.imaging.color import to_linear
+from spotlight.imaging.enlarging import enlarged
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import bounding_box
 from spotlight.imaging.resizing import resized
-from spotlight.io import MAX_PIXELS, Picture
-from spotlight.io.checks import checked_numbers
+from spotlight.io import Picture
 from spotlight.preparation.model import usual_size
-from spotlight.preparation.options import Numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,45 +51,35 @@ class Cutout:
         return cutout, photo.patched(box, back[slices(box, around)], cutout.alpha > 0)
 
     def foot(self, camera: Camera) -> Fractions:
-        left, _, right, bottom = self._solid_box()
+        left, _, right, bottom = self.solid_box()
         return (self.box[0] + (left + right) / 2) / camera.width, (self.box[1] + bottom) / camera.height
 
-    def shifted(self, margin: int) -> Cutout:
-        return replace(self, box=tuple(edge + margin for edge in self.box))  # type: ignore[arg-type]
+    def shifted(self, across: int, down: int) -> Cutout:
+        left, top, right, bottom = self.box
+        return replace(self, box=(left + across, top + down, right + across, bottom + down))
+
+    def scaled(self, scale: float) -> Cutout:
+        """With its box at the picture's top left."""
+        width, height = (max(round(side * scale), 1) for side in size_of(self.box))
+        heights = None if self.pixel_height is None else resized(self.pixel_height, width, height) * scale
+        if scale > 1:
+            return Cutout((0, 0, width, height), *enlarged(self.color, self.alpha, width, height), heights)
+        alpha = resized(self.alpha, width, height)
+        color = resized(self.color * self.alpha[..., None], width, height) / np.maximum(alpha, 1e-6)[..., None]
+        return Cutout((0, 0, width, height), filled(color, alpha > 1e-3), alpha, heights)
 
     def moved(self, camera: Camera, foot: Fractions, size: float | None) -> Cutout:
         """With the middle of its lowest edge at `foot`, and `size` of the picture's height."""
-        solid = self._solid_box()
+        solid = self.solid_box()
         width, height = size_of(solid)
         scale = (size or usual_size(width / height, camera, foot)) * camera.height / height
-        wanted = [max(round(side * scale), 1) for side in size_of(self.box)]
         left = round(foot[0] * camera.width - (solid[0] + solid[2]) / 2 * scale)
         top = round(foot[1] * camera.height - solid[3] * scale)
-        alpha = resized(self.alpha, *wanted)
-        color = resized(self.color * self.alpha[..., None], *wanted) / np.maximum(alpha, 1e-6)[..., None]
-        heights = None if self.pixel_height is None else resized(self.pixel_height, *wanted) * scale
-        return Cutout((left, top, left + wanted[0], top + wanted[1]), filled(color, alpha > 1e-3), alpha, heights)
+        return self.scaled(scale).shifted(left, top)
 
-    def _solid_box(self) -> Box:
+    def solid_box(self) -> Box:
+        """Within its own arrays."""
         return bounding_box(self.alpha >= 0.5 * self.alpha.max())
-
-
-def canvas(picture: Picture, pad: float, backdrop: str | Numbers | None) -> tuple[Picture, int]:
-    """What a cutout alone stands on, transparent or of one colour, and the margin added on each side."""
-    margin = round(pad * max(picture.width, picture.height))
-    shape = (picture.height + 2 * margin, picture.width + 2 * margin)
-    if shape[0] * shape[1] > MAX_PIXELS:
-        raise InputError(f"pad={pad:g} makes the picture {shape[1]}×{shape[0]}, over the limit of 200 MP. Lower it.")
-    return picture.blank(shape[1], shape[0], None if backdrop is None else _color(backdrop)), margin
-
-
-def _color(backdrop: str | Numbers) -> np.ndarray:
-    if not isinstance(backdrop, str):
-        return to_linear(np.array(checked_numbers("backdrop", backdrop, 3, 0, 1, "sRGB"), np.float32))
-    try:
-        return to_linear(np.array(ImageColor.getrgb(backdrop)[:3], np.uint8))
-    except ValueError:
-        raise InputError(f"backdrop is {backdrop!r}. Give a colour such as 'white' or '#f4f1ea'.") from None
 
 
 def _box_of(alpha: np.ndarray) -> Box:

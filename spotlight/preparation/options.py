@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from shadows.errors import InputError
-from spotlight.options import Numbers, SceneOptions
+from spotlight.options import Numbers, SceneOptions, Stance
 
 __all__ = ["Numbers", "Placement"]
 
@@ -26,6 +26,7 @@ class Placement:
     up: Literal["y", "z"]
     fov: float | None
     pitch: float | None
+    stance: Stance | None
 
     def __post_init__(self) -> None:
         if self.pose is not None and any(value is not None for value in (self.at, self.size, self.yaw)):

@@ -44,14 +44,17 @@ def _on_background(scene: Scene, background: Picture) -> Scene:
 
     subject, box = scene.subject, scaled(scene.subject.box)
     weight = subject.alpha[..., None] + np.float32(1e-4)
-    albedo = (
-        resized(pointwise(np.multiply, subject.albedo, weight), *size_of(box))
-        / resized(weight[..., 0], *size_of(box))[..., None]
+    share = resized(weight[..., 0], *size_of(box))[..., None]
+    albedo, pixels = (
+        colors if colors is None else resized(pointwise(np.multiply, colors, weight), *size_of(box)) / share
+        for colors in (subject.albedo, subject.pixels)
     )
+    assert albedo is not None
     fine = max(LEAST_SURFACE / max(size_of(box)), 1)
     cells = [round(side * fine) for side in size_of(box)]
     subject, surface = _sampled(subject, cells), _sampled(subject.surface, cells)
-    subject = replace(subject, box=box, alpha=resized(subject.alpha, *size_of(box)), albedo=albedo, surface=surface)
+    alpha = resized(subject.alpha, *size_of(box))
+    subject = replace(subject, box=box, alpha=alpha, albedo=albedo, surface=surface, pixels=pixels)
 
     box = scaled(scene.stage.box)
     receiver = _sampled(scene.stage.receiver, size_of(box))

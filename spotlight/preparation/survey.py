@@ -21,6 +21,7 @@ from spotlight.estimators.ground import (
 )
 from spotlight.estimators.layout import Layout
 from spotlight.estimators.shape import Shape
+from spotlight.estimators.stance import OVERHEAD, STEEP, lies_on_backdrop, shadow_rim
 from spotlight.imaging.boxes import fitted
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.resizing import resized
@@ -91,12 +92,25 @@ class Survey:
         self, foot: Fractions | None, hidden: np.ndarray | None = None, hint: tuple[float, float] = (USUAL_PITCH, 0)
     ) -> Layout:
         """`hidden` is the alpha of an object in the picture, which is no part of the background."""
-        camera, depth = self.camera.resized(*self.size), self._depth(holds_object=hidden is not None)
+        camera = self.camera.resized(*self.size)
+        if hidden is not None and self.depth is None and self._is_flat_lay(hidden):
+            return flat_layout(camera, OVERHEAD if self.place.pitch is None else self.place.pitch, USUAL_SPOT)
+        depth = self._depth(holds_object=hidden is not None)
         if depth is None:
             return flat_layout(camera, self.place.pitch, foot or USUAL_SPOT, hint[0])
         hidden = None if hidden is None else resized(hidden, *self.size)
         options = {"pitch": self.place.pitch, "foot": foot, "hidden": hidden, "normals": self.normals, "hint": hint}
         return layout_from_depth(depth, camera, measured=self.depth is not None, **options)  # type: ignore[arg-type]
+
+    def shadow_rim(self, alpha: np.ndarray) -> float | None:
+        return None if self.backdrop is None else shadow_rim(self.picture, alpha, self.backdrop)
+
+    def _is_flat_lay(self, alpha: np.ndarray) -> bool:
+        if self.place.stance is not None:
+            return self.place.stance == "flat"
+        if self.place.pitch is not None:
+            return self.place.pitch >= STEEP
+        return lies_on_backdrop(alpha, self.shadow_rim(alpha))
 
     def _depth(self, holds_object: bool) -> np.ndarray | None:
         if self.depth is not None or self.offline:
