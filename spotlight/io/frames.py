@@ -3,8 +3,6 @@
 import re
 from typing import Any, Literal
 
-from PIL import ImageColor
-
 from shadows.errors import InputError
 from spotlight.io import cells
 from spotlight.io.checks import checked_number, checked_numbers
@@ -44,6 +42,8 @@ def checked_backdrop(name: str, value: Any) -> str | tuple[float, ...]:
         return checked_numbers(name, value, 3, 0, 1, "sRGB")
     if value.strip().casefold() == TRANSPARENT:
         return TRANSPARENT
+    from PIL import ImageColor  # the command starts without it
+
     try:
         return tuple(code / 255 for code in ImageColor.getrgb(value.strip())[:3])
     except ValueError:
