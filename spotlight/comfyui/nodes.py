@@ -149,8 +149,6 @@ def _relit(jobs: Iterable[tuple[np.ndarray, Values]]) -> Outputs:
     # Inference mode belongs to one thread, and the tensors made under it cannot be written by any other.
     with torch.inference_mode(False):
         for picture, values in jobs:
-            if values.get("backdrop") == "transparent" and picture.shape[2] == 4:
-                values = values | {"backdrop": None}
             once, each = split_keywords(keywords(values))
             result = relight(_scenes.prepared(picture, **once), **each)
             for doubt in result.doubts:

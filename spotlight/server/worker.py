@@ -15,7 +15,7 @@ from spotlight.serving.output import as_file
 from spotlight.serving.scenes import Scenes
 from spotlight.text.options import Values, keywords, split_keywords
 
-WARM_UP_WIDTH = 192
+WARM_UP_WIDTH, ON_THE_TEAPOT = 192, (0.5, 0.6)
 # What a reply says besides the picture.
 HEADERS = {
     "X-SpotLight-Lights": "A JSON list of the lights used: azimuth, elevation, softness, strength and color.",
@@ -36,7 +36,8 @@ class Worker:
         options = keywords(self.defaults)
         check_options(**options)
         photo, mask = sample.sample_photo(WARM_UP_WIDTH)
-        as_file(relight(photo, (45, 35), mask=mask if options.get("flat_ground") else None, **options), {})
+        picked: Values = {"mask": mask} if options.get("flat_ground") else {"point": ON_THE_TEAPOT}
+        as_file(relight(photo, (45, 35), **options | picked), {})
         placed: Values = {"insert": sample.sample_model(), "at": sample.AT, "estimator": None}
         as_file(relight(sample.sample_room(WARM_UP_WIDTH).image, (45, 35), **options | placed), {"format": "jpg"})
 
@@ -45,11 +46,21 @@ class Worker:
         key, kept = self.scenes.find(image, **once)
         if kept is None:
             picture = read_picture(image)
-            if picture.width * picture.height > 1e6 * self.megapixels:
-                size = f"{picture.width}×{picture.height}"
-                raise InputError(f"{image} is {size}, over this service's {self.megapixels:g} MP. Scale it down.")
+            self._check_size(image, picture.width, picture.height)
+            margins = 2 * round(
+                max(picture.width, picture.height) * (0 if once.get("pad") == "auto" else once.get("pad", 0))
+            )
+            self._check_size("The result", *once.get("canvas", (picture.width + margins, picture.height + margins)))
         result = relight(kept or self.scenes.keep(key, prepare(picture, **once)), **each)
+        # The frame may have grown round the shadow. Nothing is painted yet.
+        self._check_size("The result", result.picture.width, result.picture.height)
         lights = json.dumps([asdict(light) for light in result.lights])
         facts = lights, json.dumps(result.doubts), "reused" if kept else "prepared"
         data, kind = as_file(result, values)
         return Response(data, media_type=kind, headers=dict(zip(HEADERS, facts, strict=True)))
+
+    def _check_size(self, label: object, width: int, height: int) -> None:
+        if width * height > 1e6 * self.megapixels:
+            raise InputError(
+                f"{label} is {width}×{height}, over this service's {self.megapixels:g} MP. Make it smaller."
+            )

@@ -6,7 +6,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from logging.handlers import BufferingHandler
 from typing import Any, Literal
 
@@ -44,10 +44,14 @@ class Renderer:
             if shot.strokes:
                 each["shadow"] = self.drawing(shot)
             result = relight(self._prepared(shot)[quality], **each)
+            if quality == "screen" and result.scene.grows:
+                # Previews keep the frame on show. One that grew with each would be slow, and move under the pointer.
+                self._sizes["preview"] = shrunk(replace(result.scene, grows=False), PIXELS["preview"])
             doubts = [*result.doubts, *self.logged("spotlight.lighting")]
         return result, _placement(result.scene) | {
             "lights": [asdict(light) for light in result.lights],
-            "options": {"beta": result.beta, "gamma": result.gamma},
+            "options": {"beta": result.beta, "gamma": result.gamma, "reflection": result.finish.reflection},
+            "stance": result.scene.stance,
             "doubts": list(dict.fromkeys(doubts)),
             "command": shot.command(self.uploads),
         }

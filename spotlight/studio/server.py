@@ -23,7 +23,7 @@ from spotlight.studio.drawing import BRUSH
 from spotlight.studio.renderer import PIXELS, Renderer
 from spotlight.studio.shot import DRAWING, MOST_LIGHTS, SELECTION, Shot
 from spotlight.studio.uploads import Uploads
-from spotlight.studio.views import for_browser, outlined, view_of
+from spotlight.studio.views import box_round, for_browser, outlined, view_of
 from spotlight.studio.wording import for_the_page
 
 _HEADERS = {
@@ -93,7 +93,8 @@ def make_app(folder: Path, flat_ground: bool = False, device: str | None = None)
 
     @app.post("/api/outline")
     def outline(shot: Shot) -> Response:
-        return _reply(*for_browser(outlined(renderer.selection(shot))))
+        mask = renderer.selection(shot)
+        return _reply(*for_browser(outlined(mask)), box=box_round(mask))
 
     @app.post("/api/command")
     def command(shot: Shot) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import shutil
 import threading
 from collections import OrderedDict
@@ -11,7 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from shadows.errors import InputError
@@ -26,7 +24,6 @@ from spotlight.text.options import CONVERTERS, Values, load_config
 
 MOST_BYTES = 2 * 2**30
 GLANCE_PIXELS = 1e6
-SHADOW_LENGTH = 1.4  # sideways under the first light, in the object's heights
 
 
 @dataclass(frozen=True)
@@ -99,15 +96,8 @@ def _facts(key: str, upload: Upload) -> dict[str, Any]:
         load_mesh(upload.path)
         return facts | {"kind": "model"}
     picture = read_picture(upload.path)
-    small = shrunk(picture, GLANCE_PIXELS)
-    kind = {"kind": "cutout", "pad": _room_for_shadow(small)} if cuts_out(picture.alpha) else {"kind": "photo"}
-    return facts | kind | {"width": picture.width, "height": picture.height, "like_mask": _is_like_mask(small)}
-
-
-def _room_for_shadow(cutout: Picture) -> float:
-    left, _, width, height = cv2.boundingRect((np.asarray(cutout.alpha) > 0.1).view(np.uint8))
-    beyond = (left + width / 2 + max(SHADOW_LENGTH * height, width) - cutout.width) / max(cutout.width, cutout.height)
-    return math.ceil(20 * min(max(beyond, 0.1), 1)) / 20
+    kind, like_mask = "cutout" if cuts_out(picture.alpha) else "photo", _is_like_mask(shrunk(picture, GLANCE_PIXELS))
+    return facts | {"kind": kind, "width": picture.width, "height": picture.height, "like_mask": like_mask}
 
 
 def _is_like_mask(picture: Picture) -> bool:

@@ -43,6 +43,12 @@ def outlined(mask: np.ndarray) -> Picture:
     return read_picture(np.array([(0, 0, 0, 90), (0, 0, 0, 0), (*ACCENT, 255)], np.uint8)[inside + 2 * line])
 
 
+def box_round(mask: np.ndarray) -> list[float]:
+    """Left, top, right and bottom, as fractions."""
+    left, top, width, height = cv2.boundingRect((mask > 5).view(np.uint8))
+    return np.divide([left, top, left + width, top + height], mask.shape[::-1] * 2).tolist()
+
+
 def for_browser(picture: Picture) -> tuple[bytes, str]:
     """The bytes and their media type."""
     if picture.alpha is not None:

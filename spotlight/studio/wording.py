@@ -24,7 +24,7 @@ def for_the_page(message: str) -> str:
     message = re.sub(r" \([A-Z]\w*(Error|Exception)\)", "", message)
     cause, *advice = re.split(r"(?<=[.?]) (?=[A-Z])", message)
     # The cause may begin with an option's name, and with its value.
-    cause = re.sub(r"^([a-z_]+)(=\S+)? (?=[a-z]+s )", lambda found: _subject(found[1]) or found[0], cause)
+    cause = re.sub(r"^([a-z_]+)(=\S+)? (?=[a-z]+s |cannot )", lambda found: _subject(found[1]) or found[0], cause)
     return _NAMES.sub(lambda found: found[1].replace("_", " "), " ".join([cause, *filter(None, map(_advised, advice))]))
 
 

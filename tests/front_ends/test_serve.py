@@ -81,6 +81,12 @@ def test_formats_and_a_panorama(service):
     assert json.loads(reply.headers["X-SpotLight-Lights"])[0]["elevation"] == pytest.approx(42, abs=4)
 
 
+def test_a_photo_goes_onto_a_canvas_by_a_preset(service):
+    reply = service.post(image=Path("photo.png"), mask=Path("mask.png"), config="marketplace", canvas="200x160")
+    listing = Image.open(io.BytesIO(reply.content))
+    assert listing.size == (200, 160) and listing.getpixel((0, 0)) == (255, 255, 255)
+
+
 def test_a_repeated_picture_is_not_prepared_again_and_a_changed_one_is(service):
     def how(**fields):
         return service.post(**CUTOUT | fields).headers["X-SpotLight-Scene"]
@@ -97,6 +103,8 @@ def test_bad_input_gets_one_line(service):
         ({"image": ("notes.png", b"words")}, "notes.png is"),
         ({"image": ("", b"")}, "Send"),
         ({"image": Path("large.png")}, "large.png is 400×400, over"),
+        ({"canvas": "9000x9000"}, "The result is 9000×9000, over"),
+        ({"pad": "2"}, "The result is 640×608, over"),
         ({"light": ""}, "No light"),
         ({"light": "left"}, "light cannot be 'left'"),
         ({"gamma": "99"}, "gamma is 99"),

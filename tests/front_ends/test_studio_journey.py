@@ -152,7 +152,7 @@ def halves(here, monkeypatch):
 
 def test_clicks_and_boxes_add_to_the_selection_and_subtract(person, page, halves):
     def outlined(name):
-        page.locator("#outline[data-ready=true]").wait_for()
+        page.locator("#outline").wait_for()
         return person.sees(name)
 
     teapot, asked = halves
@@ -188,7 +188,7 @@ def test_a_cutout_opens_with_its_whole_shadow_and_goes_on_white(person, page):
     cutout = Image.open("cutout.png")
     cutout.crop(cutout.getbbox()).save("tight.png")
     person.opens("tight.png")
-    person.waits_for("--pad")
+    person.waits_for("--pad auto")
     person.glances("cutout")
     alpha = np.asarray(Image.open(person.downloads("Download")))[..., 3]
     assert max(alpha[:, -4:].max(), alpha[:4].max()) < 8 and np.mean((alpha > 60) & (alpha < 200)) > 0.01
@@ -205,6 +205,63 @@ def test_a_cutout_opens_with_its_whole_shadow_and_goes_on_white(person, page):
     person.glances("white")
     person.checks_the_command()
     assert Path("tight_relit.jpg").stat().st_size < 0.7 * best
+
+
+def test_a_frame_that_grows_holds_still_while_the_light_is_dragged(person, page):
+    person.opens("cutout.png")
+    person.waits_for("--pad auto")
+    stage, lamp = (page.locator(name).bounding_box() for name in ("#stage", ".lamp"))
+    page.mouse.move(lamp["x"] + 16, lamp["y"] + 16)
+    page.mouse.down()
+    page.mouse.move(*person.place(0.95, 0.6), steps=3)
+    person.waits_for(re.compile(r"--light \d+,5 "), quality="preview")
+    assert page.locator("#stage").bounding_box() == stage
+    assert page.evaluate("picture.naturalWidth / picture.naturalHeight") == pytest.approx(
+        stage["width"] / stage["height"], rel=0.02
+    )
+    person.glances("growing")
+    page.mouse.up()
+    person.waits_for()
+    assert page.locator("#stage").bounding_box()["height"] < 0.8 * stage["height"]  # wider, for the long shadow
+    person.press("Draw shadow")
+    person.drag((0.7, 0.75), (0.6, 0.8))
+    person.waits_for("--pad 0.5")
+    person.downloads("Save drawing").rename("shadow.png")
+    person.checks_the_command()
+
+
+def test_a_photo_goes_onto_a_canvas_and_back(person, page):
+    person.drops("photo.png", "mask.png")
+    plain = person.waits_for("--mask")
+    person.press("White")
+    page.get_by_label("Canvas").fill("large")
+    page.keyboard.press("Enter")
+    person.is_told("Canvas cannot be 'large'")
+    page.get_by_label("Canvas").fill("240x200")
+    page.keyboard.press("Enter")
+    page.get_by_label("Fill").fill("0.6")
+    page.get_by_label("Amount").fill("0.5")
+    page.get_by_label("Reflection").fill("0.4")
+    page.get_by_label("Stance").select_option("floating")
+    command = person.waits_for("--stance floating")
+    assert "--backdrop white --canvas 240x200 --fill 0.6 --amount 0.5 --reflection 0.4" in command
+    person.checks_the_command()
+    made = Image.open("photo_relit.png")
+    assert made.size == (240, 200) and made.getpixel((0, 0)) == (255, 255, 255)
+    person.glances("canvas")
+
+    with page.expect_response("**/api/outline?*"):
+        person.press("Before / after")
+    page.wait_for_function("() => original.style.width !== '100%'")
+    teapot = np.ptp(np.nonzero(np.asarray(Image.open("mask.png").convert("L")) > 127)[1]) / 128
+    widths = [page.locator(name).bounding_box()["width"] for name in ("#original", "#stage")]
+    assert teapot * widths[0] == pytest.approx(0.6 * widths[1], rel=0.06)
+    person.glances("canvas-compared")
+
+    person.press("Photo")
+    assert person.waits_for("35 --flat-ground --amount") == plain.replace(
+        " -o", " --amount 0.5 --reflection 0.4 --stance floating -o"
+    )
 
 
 def test_a_lamp_at_the_picture_s_edge_does_not_jump_when_touched(person, page):

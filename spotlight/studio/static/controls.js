@@ -6,16 +6,17 @@ import { lightInUse } from "./lights.js";
 import { rounded } from "./numbers.js";
 import { placeIn } from "./stage.js";
 import { change, chosen, preview, shown, watch, work } from "./state.js";
-import { setLight, setOptions } from "./work.js";
+import { applies, setLight, setOptions } from "./work.js";
 
 const DIRECTION = ["azimuth", "elevation"];
 const OF_A_LIGHT = [...DIRECTION, "softness", "strength", "color"];
 const inputs = all("aside [name]");
+let editing = null; // its value is not in the work yet
 
 function valueOf(input) {
   if (input.type === "checkbox") return input.checked ? (input.dataset.on ?? true) : undefined;
   if (input.type === "range") return input.valueAsNumber;
-  return input.name === "color" ? fromHex(input.value) : input.value || undefined;
+  return input.name === "color" ? fromHex(input.value) : input.value.trim() || undefined;
 }
 
 function setting(name, value) {
@@ -24,31 +25,40 @@ function setting(name, value) {
   return setLight(chosen(), { ...(DIRECTION.includes(name) && { azimuth, elevation }), [name]: value });
 }
 
-function showValue(input, found) {
-  const number = input.type === "range" ? `${input.value}${input.dataset.unit ?? ""}` : "";
+function showValue(input, found, known) {
+  const number = input.type === "range" && (known || !found) ? `${input.value}${input.dataset.unit ?? ""}` : "";
   input.parentElement.querySelector("span")?.replaceChildren([found && "auto", number].filter(Boolean).join(" · "));
 }
 
 for (const input of inputs) {
   // Those that prepare the scene again wait for the release.
-  input.oninput = () => ("live" in input.dataset ? preview(setting(input.name, valueOf(input))) : showValue(input));
-  input.onchange = () => change(setting(input.name, valueOf(input)), OF_A_LIGHT.includes(input.name) ? `${input.name} ${chosen()}` : input.name);
+  input.oninput = () => {
+    if ("live" in input.dataset) return preview(setting(input.name, valueOf(input)));
+    editing = input;
+    showValue(input);
+  };
+  input.onblur = () => (editing = null);
+  input.onchange = () => {
+    editing = null;
+    change(setting(input.name, valueOf(input)), `${input.name} ${chosen()}`);
+  };
   if ("auto" in input.dataset) {
-    const onclick = () => change(setting(input.name, input.dataset.auto || undefined));
+    const onclick = () => change(setting(input.name, undefined));
     input.after(element("button", { className: "reset", textContent: "Reset", title: "Leave this to be found", onclick }));
   }
 }
 
 watch(() => {
   const given = { ...work().options, ...work().lights[chosen()] };
-  const inUse = { ...shown()?.facts.options, size: shown() && placeIn(work()).size, ...work().options, ...lightInUse() };
+  const inUse = { ...shown()?.facts.options, size: shown() ? placeIn(work()).size : undefined, ...work().options, ...lightInUse() };
   for (const input of inputs) {
-    const value = inUse[input.name], found = "auto" in input.dataset && (given[input.name] ?? "auto") === "auto";
-    if (input.matches("[type=range]:active") && !("live" in input.dataset)) continue;
+    const value = inUse[input.name], found = "auto" in input.dataset && !(input.name in given);
+    input.parentElement.hidden = !applies(input.name, work());
+    if (input === editing) continue;
     if (input.type === "checkbox") input.checked = value !== undefined;
-    else if (input.type === "range") input.value = typeof value === "number" ? rounded(value) : input.defaultValue;
+    else if (input.type === "range") input.value = value === undefined ? input.defaultValue : rounded(value);
     else input.value = input.name === "color" ? toHex(value) : (value ?? "");
     if ("auto" in input.dataset) input.nextElementSibling.hidden = found;
-    showValue(input, found);
+    showValue(input, found, value !== undefined);
   }
 });

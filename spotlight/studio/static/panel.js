@@ -6,7 +6,7 @@ import { isFound } from "./lights.js";
 import { wrapped } from "./numbers.js";
 import { setup } from "./server.js";
 import { change, chosen, history, isSelecting, redraw, refresh, shown, tool, ui, watch, work } from "./state.js";
-import { hasObject, set, setObject, setOptions } from "./work.js";
+import { applies, hasObject, set, setObject, setOptions } from "./work.js";
 
 function hint() {
   const { image, files, strokes } = work();
@@ -16,7 +16,7 @@ function hint() {
   if (tool() === "draw") return "Paint on the ground where the shadow should fall. The light follows it.";
   if (tool() === "compare") return "Drag across the picture to compare.";
   if (files.insert) return "Drag the object to move it, or its corner to resize it.";
-  if (image.kind === "cutout") return "Choose a backdrop, or change the margin, under Frame.";
+  if (image.kind === "cutout") return "Choose a backdrop, or a canvas, under Frame.";
   if (hasObject(work())) return "Click or draw a box to add to the selection; with Alt, to subtract. Choose Light to see it relit.";
   return "Click the object to relight or draw a box round it, or drop in a 3D model or a cutout.";
 }
@@ -24,9 +24,8 @@ function hint() {
 for (const button of all("button[data-tool]")) button.onclick = () => refresh({ tool: button.dataset.tool });
 for (const button of all("[data-subtract]")) button.onclick = () => refresh({ subtract: button.dataset.subtract === "true" });
 // The photo is on show while its object is selected, but these controls are about the result.
-for (const part of all("[data-of-result]")) {
-  part.addEventListener("input", () => isSelecting() && (ui.tool = "light"));
-}
+const showResult = () => isSelecting() && (ui.tool = "light");
+for (const part of all("[data-of-result]")) part.addEventListener("input", showResult);
 for (const name of ["view", "format"]) byId(name).onchange = ({ target }) => redraw({ [name]: target.value });
 byId("quality").onchange = ({ target }) => redraw(target.validity.valid ? { quality: target.valueAsNumber } : {});
 byId("chips").onclick = ({ target }) => target.value && (isFound() ? redraw : refresh)({ chosen: Number(target.value) });
@@ -43,14 +42,19 @@ byId("find").onclick = () => {
   ui.tool = "object";
   change(setObject({ picks: [{}] }));
 };
-byId("backdrops").onclick = ({ target }) => target.matches("button") && change(setOptions({ backdrop: target.value || undefined }));
+for (const button of all("#backdrops button")) {
+  button.onclick = () => {
+    showResult();
+    change(setOptions({ backdrop: button.value || undefined }));
+  };
+}
 byId("backdrop-color").onchange = ({ target }) => change(setOptions({ backdrop: target.value }));
 
 watch(() => {
   const { image, files, options, lights, match, picks, strokes } = work(), facts = shown()?.facts;
   const holds = {
     ready: true, empty: !image, image, result: facts, past: history().past.length, future: history().future.length,
-    photo: image?.kind === "photo", cutout: image?.kind === "cutout", insert: files.insert, model: files.insert?.kind === "model",
+    photo: image?.kind === "photo", insert: files.insert, backdrop: applies("backdrop", work()),
     object: image?.kind === "photo" && hasObject(work()), selecting: isSelecting() && facts,
     selection: facts && picks.length, drawn: strokes.length, undrawn: !strokes.length, jpeg: ui.format === "jpg",
     "fewer-lights": lights.length > 1 && !isFound(), "more-lights": lights.length < setup.most_lights && !isFound(),
@@ -60,7 +64,8 @@ watch(() => {
   for (const part of all("[data-needs]")) part.disabled = !holds[part.dataset.needs];
   for (const button of all("button[data-tool]")) button.ariaPressed = button.dataset.tool === tool();
   for (const button of all("[data-subtract]")) button.ariaPressed = button.dataset.subtract === String(ui.subtract);
-  for (const button of all("#backdrops button")) button.ariaPressed = button.value === (options.backdrop ?? "");
+  for (const button of all("#backdrops button")) button.ariaPressed = button.value === (options.backdrop ?? (holds.photo ? "" : "transparent"));
+  byId("found-stance").textContent = facts && !options.stance ? `Auto: ${facts.stance}` : "Auto";
   for (const name of ["view", "format", "quality"]) if (!byId(name).matches(":focus")) byId(name).value = ui[name];
   if (options.backdrop?.startsWith("#")) byId("backdrop-color").value = options.backdrop;
   byId("match").checked = match;

@@ -3,10 +3,10 @@
 import { toHex } from "./color.js";
 import { byId, element, percent, showIn } from "./dom.js";
 import { isFound, lightInUse } from "./lights.js";
-import { post, setup } from "./server.js";
+import { factsOf, post, setup } from "./server.js";
 import { HORIZON, placeOf, zenithOver } from "./sky.js";
-import { chosen, isSelecting, settled, shotOf, shown, tool, watch, work } from "./state.js";
-import { selects } from "./work.js";
+import { chosen, isSelecting, refresh, settled, shotOf, shown, tool, watch, work } from "./state.js";
+import { isAlone } from "./work.js";
 
 const [stage, picture, original, outline, box, dome, lamps, drawing] =
   ["stage", "picture", "original", "outline", "box", "dome", "lamps", "drawing"].map(byId);
@@ -65,14 +65,27 @@ function showDrawing() {
   pen.stroke();
 }
 
-async function showOutline(of) {
+let outlined = {};
+
+/** The object in the input: its `picture` for an overlay and its `box`, once the server has sent them. */
+function outlineOf(of) {
   const key = JSON.stringify([of.image, of.files, of.picks]);
-  if (outline.dataset.wanted === key) return;
-  Object.assign(outline.dataset, { wanted: key, ready: false });
-  const reply = await post("outline", {}, shotOf(of), "Outlining the object");
-  if (!reply || outline.dataset.wanted !== key) return;
-  showIn(outline, reply.blob);
-  outline.dataset.ready = true;
+  if (outlined.key === key) return outlined;
+  const asked = (outlined = { key });
+  post("outline", {}, shotOf(of), "Outlining the object").then(reply => {
+    if (reply) Object.assign(asked, { picture: reply.blob, box: factsOf(reply).box });
+    refresh();
+  });
+  return asked;
+}
+
+/** Stretches an <img> so that a box in it covers a box on the stage. With none, it covers the stage. */
+function lay(image, from, to) {
+  const [[left, width], [top, height]] = [0, 1].map(i => {
+    const scale = from ? (to[i + 2] - to[i]) / (from[i + 2] - from[i]) : 1;
+    return [from ? to[i] - from[i] * scale : 0, scale].map(percent);
+  });
+  Object.assign(image.style, { left, top, width, height });
 }
 
 watch(() => {
@@ -84,11 +97,12 @@ watch(() => {
   showIn(original, address);
   showIn(picture, made?.picture ?? address);
   picture.dataset.quality = settled() ? (shown()?.quality ?? "original") : "pending";
-  original.style.width = percent(image.width / width);
+  lay(original, tool() === "compare" && isAlone(made.work) && outlineOf(made.work).box, made?.facts.box);
   stage.dataset.tool = tool();
   stage.style.setProperty("--aspect", width / height);
-  outline.hidden = !(selecting && shown());
-  if (!outline.hidden && selects(shown().work)) showOutline(shown().work);
+  const overlay = selecting && shown() && !shown().work.files.insert && outlineOf(shown().work).picture;
+  outline.hidden = !overlay;
+  if (overlay) showIn(outline, overlay);
   showBox(hand.box ?? (files.insert && shown() && objectBox()));
   if (tool() === "light") showLamps();
   if (tool() === "draw") showDrawing();

@@ -87,8 +87,12 @@ async function run() {
 async function draw(work, quality) {
   if (!hasObject(work)) return true;
   const response = await post("render", { quality, view: ui.view }, shotOf(work), "Relighting");
-  if (response) last = { work, quality, facts: factsOf(response), picture: response.blob };
-  return Boolean(response);
+  if (!response) return false;
+  const facts = factsOf(response);
+  // A preview's frame is the one before it, but rounded to few pixels.
+  const { width, height, box } = quality === "preview" && shown() ? shown().facts : facts;
+  last = { work, quality, picture: response.blob, facts: { ...facts, width, height, box } };
+  return true;
 }
 
 // A slider that ends where it began reports no change.
