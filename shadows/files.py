@@ -50,6 +50,7 @@ def decoding(label: object, kind: str) -> Iterator[None]:
     except (InputError, MemoryError, ImportError):
         raise
     except Exception as error:
+        cause = f" ({one_line(error)})" if str(error).strip() else ""
         raise InputError(
-            f"{label} is damaged, cut short or not valid {kind} ({one_line(error)}). Copy or export it again."
+            f"{label} is damaged, cut short or not valid {kind}{cause}. Copy or export it again."
         ) from error

@@ -10,6 +10,7 @@ from shadows.lazy import lazy_names
 from shadows.light import Light
 
 if TYPE_CHECKING:
+    from spotlight.estimators.transparency import is_cutout
     from spotlight.lighting.request import as_lights
     from spotlight.networks.hub import fetch_models, model_revision
     from spotlight.networks.runtime import choose_device, weight_files
@@ -30,6 +31,7 @@ _MODULES = {
     "weight_files": "networks.runtime",
     "fetch_models": "networks.hub",
     "model_revision": "networks.hub",
+    "is_cutout": "estimators.transparency",
     "Result": "result",
     "Scene": "scene",
 }
@@ -42,6 +44,7 @@ __all__ = [
     "check_options",
     "choose_device",
     "fetch_models",
+    "is_cutout",
     "model_revision",
     "prepare",
     "relight",

@@ -1,8 +1,9 @@
-# Reproduces spotlight/weights/old_shadow.safetensors: spotlight train configs/train/old_shadow.yaml -o runs/old_shadow
+# Made spotlight/weights/old_shadow.safetensors; docs/training.md has the command.
 network: old_shadow
-scenes: 2950
-steps: 6000
-batch: 16
-learning_rate: 0.002
-checkpoint_every: 500
+scenes: 2600
+favour: gso* ycb* stein*
+steps: 2200
+batch: 8
+learning_rate: 0.0013
+checkpoint_every: 366
 seed: 0

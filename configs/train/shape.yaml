@@ -1,8 +1,9 @@
-# Reproduces spotlight/weights/shape.safetensors: spotlight train configs/train/shape.yaml -o runs/shape
+# Made spotlight/weights/shape.safetensors; docs/training.md has the command.
 network: shape
-scenes: 6950
-steps: 6500
-batch: 16
-learning_rate: 0.002
-checkpoint_every: 500
+scenes: 2600
+favour: gso* ycb* stein*
+steps: 2600
+batch: 8
+learning_rate: 0.0012
+checkpoint_every: 433
 seed: 0

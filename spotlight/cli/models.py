@@ -22,14 +22,17 @@ _COUNT = click.IntRange(min=1)
 @click.argument("config", type=existing_file)
 @click.option("-o", "--output", type=as_path, metavar="FOLDER", required=True, help="For data, checkpoints, weights.")
 @click.option("--workers", type=_COUNT, default=os.cpu_count() or 1, help="Processes that render the data.")
-def train(config: Path, output: Path, workers: int) -> None:
+@click.option("--assets", type=as_path, metavar="FOLDER", help="Models, textures and panoramas to render from.")
+@click.option("--data", type=as_path, metavar="FOLDER", help="Rendered data that runs share. Default: in the run.")
+@click.option("--start", type=existing_file, metavar="FILE", help="Weights to go on from. Default: random ones.")
+def train(config: Path, output: Path, workers: int, **sources: Path | None) -> None:
     """Train one of our networks from CONFIG, or resume its run."""
     check_writable(output / "weights.safetensors")
     if not find_spec("embreex"):
         raise InputError("Training is an extra. Install it with: pip install 'spotlight-relight[train]'")
     from spotlight.training import recipes
 
-    click.echo(recipes.train(config, output, workers))
+    click.echo(recipes.train(config, output, workers, **sources))
 
 
 @click.command(context_settings={"show_default": True})

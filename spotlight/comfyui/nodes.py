@@ -14,10 +14,10 @@ from torch import Tensor
 from shadows.errors import InputError
 from shadows.files import existing_file
 from shadows.light import MAX_SOFTNESS
-from spotlight import relight
+from spotlight import is_cutout, relight
 from spotlight.comfyui.tensors import MASK_MEANINGS, as_batch, frames, split_mask, with_alpha
+from spotlight.io import read_picture
 from spotlight.options import DEFAULT_SEED
-from spotlight.serving.cutouts import cuts_out
 from spotlight.serving.fields import FIELDS, read_fields
 from spotlight.serving.scenes import Scenes
 from spotlight.text.options import Values, keywords, split_keywords
@@ -81,7 +81,7 @@ class Relight(_Node):
             on_object, alpha = split_mask(picture, marked, mask_shows)
             picture, own = with_alpha(picture, alpha), values if on_object is None else values | {"mask": on_object}
             # Most nodes take no alpha, and would show a transparent shadow as solid black.
-            if cuts_out(alpha):
+            if is_cutout(read_picture(picture)):
                 own = {"backdrop": "white"} | own
             jobs.append((picture, own))
         return _relit(jobs)

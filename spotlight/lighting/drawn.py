@@ -47,16 +47,16 @@ def as_guide(scene: Scene, drawing: np.ndarray) -> Tensor:
     return torch.from_numpy(np.maximum(shadow, (shadow * clear + beneath * (1 - clear)).clip(0, 1))).to(scene.device)
 
 
-def fit_drawing(scene: Scene, drawing: np.ndarray, look: dict[str, Any]) -> tuple[Light, float, Tensor]:
+def fit_drawing(scene: Scene, drawing: np.ndarray, look: dict[str, Any], usual: Light) -> tuple[Light, float, Tensor]:
     """The implied light, how much of the drawing it explains (0 to 1), and the guiding shadow.
 
-    A rough drawing is replaced by that light's own shadow. `look` overrides fields of the light.
+    A rough drawing is replaced by that light's own shadow. Its fields come from `look`, or else from `usual`.
     """
     sheet = _Sheet(scene, drawing)
     grid = sky_grid(GRID_STEP, 8, 86)
     starts = grid[np.argsort(-sheet.rate(grid))[:3]]
     found = np.array([climbed(sheet.rate, start, GRID_STEP / 2, 0.4) for start in starts])
-    light = Light(*found[sheet.rate(found).argmax()])
+    light = Light(*found[sheet.rate(found).argmax()]).like(usual)
     likeness, softness = max((sheet.likeness(replace(light, softness=each)), each) for each in SOFTNESSES)
     if likeness >= FAITHFUL:
         return replace(replace(light, softness=softness), **look), likeness, as_guide(scene, drawing)

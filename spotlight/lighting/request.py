@@ -49,15 +49,16 @@ class LightRequest:
         return cls(given, look)
 
     def lighting(self, scene: Scene, drawing: np.ndarray | None = None) -> Lighting:
+        usual = scene.own_light or Light(0, 0)
         if self.given is not None:
-            lights = [replace(light, **self.look) for light in self.given.lights]
+            lights = [replace(light, **self.look).like(usual) for light in self.given.lights]
             return replace(self.given, lights=lights, drawn=None if drawing is None else as_guide(scene, drawing))
         if drawing is None:
             from spotlight.lighting.match import match_light  # SciPy is slow to import
 
             light, confidence = match_light(scene)
-            return Lighting([replace(light, **self.look)], [1.0], confidence)
-        light, confidence, drawn = fit_drawing(scene, drawing, self.look)
+            return Lighting([replace(light, **self.look).like(usual)], [1.0], confidence)
+        light, confidence, drawn = fit_drawing(scene, drawing, self.look, usual)
         return Lighting([light], [1.0], confidence, drawn)
 
 

@@ -1,5 +1,6 @@
 """The built-in backbone's network: it denoises the correction that turns the formula's shading into the true one."""
 
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -9,9 +10,44 @@ from torch import Tensor, nn
 from spotlight.networks.unet import UNet, zeroed
 
 CELLS = 64
-CONDITIONING_CHANNELS = 33
 LATENT_SCALE = 6.0  # brings a typical correction of log shading to the noise's unit spread
-_NOISY = slice(CONDITIONING_CHANNELS, CONDITIONING_CHANNELS + 4)  # the first layer's inputs that change with the step
+_WIDTHS = {
+    "on_object": 1,
+    "normals": 3,
+    "root_albedo": 3,
+    "position": 3,
+    "hidden": 1,
+    "floor_seen": 1,
+    "background_shading": 3,
+    "root_floor_albedo": 3,
+    "estimated_shape": 1,
+    "shading_known": 1,
+    "log_formula": 3,
+    "key_or_shadow": 1,
+    "facing": 1,
+    "lost_bounce": 1,
+    "toward": 3,
+    "strength": 1,
+    "leaving": 3,
+    # Only a photographed object has the rest.
+    "photo": 3,
+    "log_old_shading": 3,
+    "exposed_albedo": 3,
+    "formula_picture": 3,
+    "highlights": 1,
+    "old_toward": 3,
+    "finish": 2,
+    "fill": 3,
+    "softness": 1,
+}
+# Where each map lies in the conditioning.
+CHANNELS = {
+    name: slice(end - width, end)
+    for (name, width), end in zip(_WIDTHS.items(), accumulate(_WIDTHS.values()), strict=True)
+}
+MIRRORED_CHANNELS = [CHANNELS[name].start for name in ("normals", "position", "toward", "old_toward")]  # each is an x
+_SHARED = CHANNELS["photo"].start
+_NOISY = slice(_SHARED, _SHARED + 4)  # the first layer's inputs that change with the step
 DARKEST = 0.04  # keeps the logarithm of black finite
 
 
@@ -19,10 +55,19 @@ def log_shading(shading: Tensor) -> Tensor:
     return (shading.clamp_min(0) + DARKEST).div_(1 + DARKEST).log_()
 
 
+def stacked(maps: dict[str, Tensor]) -> Tensor:
+    """Named (C, ...) maps in the order of `CHANNELS`."""
+    return torch.cat([maps[name] for name in CHANNELS if name in maps])
+
+
 class DenoiserNet(nn.Module):
+    """For a 3D model."""
+
+    channels = _SHARED
+
     def __init__(self) -> None:
         super().__init__()
-        self.stem: Any = nn.Sequential(nn.Conv2d(_NOISY.stop + 9, 64, 1), nn.SiLU(), nn.Conv2d(64, 24, 1))
+        self.stem: Any = nn.Sequential(nn.Conv2d(self.channels + 4 + 9, 64, 1), nn.SiLU(), nn.Conv2d(64, 24, 1))
         self.body = UNet((24, 48, 64, 96))
         self.head = nn.Sequential(nn.Conv2d(24, 48, 1), nn.SiLU(), zeroed(nn.Conv2d(48, 3, 1)))
 
@@ -32,7 +77,10 @@ class DenoiserNet(nn.Module):
 
     def embed(self, conditioning: Tensor) -> Tensor:
         """The first layer's answer to the conditioning, which is the same at every step."""
-        first, inputs = self.stem[0], torch.cat([conditioning, _bounce(conditioning)], 1)
+        first, inputs = (
+            self.stem[0],
+            torch.cat([conditioning[:, :_SHARED], _bounce(conditioning), conditioning[:, _SHARED:]], 1),
+        )
         weight = torch.cat([first.weight[:, : _NOISY.start], first.weight[:, _NOISY.stop :]], 1)
         return F.conv2d(inputs.contiguous(memory_format=torch.channels_last), weight, first.bias)
 
@@ -43,10 +91,18 @@ class DenoiserNet(nn.Module):
         return self.head(self.body(self.stem[2](self.stem[1](x)))[0]).float()
 
 
+class PhotoDenoiserNet(DenoiserNet):
+    """For a photographed object. It sees the photograph too, and mends what the estimators got wrong."""
+
+    channels = sum(_WIDTHS.values())
+
+
 def _bounce(conditioning: Tensor) -> Tensor:
     """Three guesses at the light that the object adds to each cell. They are products, which are slow to learn."""
-    on_object, albedo, hidden = conditioning[:, :1], conditioning[:, 4:7] ** 2, conditioning[:, 10:11].clamp(0, 3) / 3
-    formula, leaving = conditioning[:, 20:23].exp(), conditioning[:, 30:33] / 2 * on_object
+    on_object, albedo, hidden, formula, leaving = (
+        conditioning[:, CHANNELS[name]] for name in ("on_object", "root_albedo", "hidden", "log_formula", "leaving")
+    )
+    albedo, hidden, formula, leaving = albedo**2, hidden.clamp(0, 3) / 3, formula.exp(), leaving / 2 * on_object
     overall = leaving.sum((2, 3), keepdim=True) / on_object.sum((2, 3), keepdim=True).clamp_min(1)
     pooled = F.avg_pool2d(F.avg_pool2d(torch.cat([leaving, on_object], 1), 4), 3, 1, 1)
     nearby = F.interpolate((pooled[:, :3] + 0.01 * overall) / (pooled[:, 3:] + 0.01), scale_factor=4, mode="bilinear")

@@ -12,13 +12,14 @@ from spotlight.networks.imagenet import normalised
 from spotlight.networks.precision import quick_inference
 
 MODEL = "facebook/dinov2-small"
+ALTERNATIVE = "Pass flat_ground=True (--flat-ground), and mask= for a photo, to work with no download."
 CHANNELS, HEADS, LAYERS = 384, 6, 12
 PATCH, PATCHES, TRAINED_PATCHES = 14, 16, 37
 
 
 def dino_features(pictures: Tensor) -> Tensor:
     """(B, 3, H, W) sRGB to (B, 384, 16, 16)."""
-    weights = hub_weights(MODEL, pictures.device, "Pass flat_ground=True (--flat-ground) to work with no download.")
+    weights = hub_weights(MODEL, pictures.device, ALTERNATIVE)
 
     def pair(name: str) -> tuple[Tensor, Tensor]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]

@@ -40,11 +40,12 @@ class Attention(nn.Module):
 class UNet(nn.Module):
     """Features (B, widths[0], H, W) in and out; each further width halves the size."""
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    def __init__(self, widths: Sequence[int], attention: bool = True) -> None:
         super().__init__()
+        mixer = Attention if attention else nn.Identity
         self.encoders = nn.ModuleList(Block(width) for width in widths[:-1])
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, 2, stride=2) for fine, coarse in pairwise(widths))
-        self.middle = nn.Sequential(Block(widths[-1]), Attention(widths[-1]), Block(widths[-1]), Attention(widths[-1]))
+        self.middle = nn.Sequential(Block(widths[-1]), mixer(widths[-1]), Block(widths[-1]), mixer(widths[-1]))
         self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.decoders = nn.ModuleList(Block(width) for width in widths[:-1])
 
@@ -65,3 +66,8 @@ def zeroed(layer: nn.Conv2d | nn.Linear) -> nn.Module:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
+
+
+def mean_within(values: Tensor, weights: Tensor) -> Tensor:
+    """(B, C, 1, 1): the weighted mean of each map."""
+    return (values * weights).sum((2, 3), keepdim=True) / weights.sum((2, 3), keepdim=True).clamp_min(1)

@@ -10,10 +10,12 @@ from shadows.pixel_height import solid_between
 from shadows.vectors import unit
 from spotlight.estimators.shape import Shape
 from spotlight.imaging.filling import filled
-from spotlight.imaging.planes import blurred, reframed, smoothstep
+from spotlight.imaging.planes import blurred, nearest_marked, reframed, smoothstep
 
 LEAST_DIP = 0.03  # of the ray to a foot; nearer the horizon, the ground is too far to stand on
-CONTACT_HEIGHT = (0.025, 0.07)  # in crop widths: an outline point surely touches the ground, or surely does not
+FOOT_HEIGHT = (0.055, 0.15)  # in crop widths: a leg's tip surely touches the ground, or surely does not
+ROUNDING = 0.015  # in crop widths: a body's lowest outline is this high, and it touches the ground out of sight
+RELIEF = 1.12  # a network that is unsure of depth flattens it
 BODY_CELLS = 128
 
 
@@ -26,15 +28,36 @@ def grounded_depth(shape: Shape, mask: np.ndarray, view: Camera, ground: float) 
     to_ground = ground / np.minimum(rise, -LEAST_DIP)
     underside = mask & ~np.pad(mask[1:], ((0, 1), (0, 0)))
 
-    def resting(relative: np.ndarray) -> np.ndarray:
-        return relative * np.percentile((to_ground / relative)[underside], 1)
+    parts = _standing_parts(mask)
 
-    distance = resting(np.exp(shape.depth * width))
-    heights = (rise * distance - ground) / (distance[mask].mean() * width)
-    distance = resting(distance * np.exp(_lean(shape.height.clip(0), heights, rise, mask) * width))
+    def resting(relative: np.ndarray) -> np.ndarray:
+        rested = relative.copy()
+        for part in parts:
+            rested[part] *= np.percentile((to_ground / relative)[underside & part], 1)
+        return rested
+
+    distance = resting(np.exp(RELIEF * shape.depth * width))
+    span = distance[mask].mean() * width
+    for part in parts:
+        own = part & mask
+        wanted = (shape.height - np.percentile(shape.height[own & underside], 5)).clip(0)
+        distance[part] *= np.exp(_lean(wanted, (rise * distance - ground) / span, rise, own) * width)[part]
+    distance = resting(distance) / (1 - ROUNDING * span / ground)
     shortfall = np.log(to_ground / distance) / width  # how much further away each point would touch the ground
     distance = distance * np.exp(_reach_of_feet(shape.height, shortfall, mask, underside) * width)
     return (np.minimum(distance, to_ground) / along).astype(np.float32)
+
+
+def _standing_parts(mask: np.ndarray) -> list[np.ndarray]:
+    """The crop, shared among the things that each stand on the ground. A piece above another is part of it."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    left, top, width, height, area = stats[1:].T
+    shared = np.minimum((left + width)[:, None], left + width) - np.maximum(left[:, None], left)
+    carried = (shared > 0.6 * width[:, None]) & ((top + height)[:, None] < top + 0.3 * height) & (area > area[:, None])
+    own = 1 + np.flatnonzero((area > 0.08 * area.max()) & ~carried.any(1))
+    standing = np.isin(labels, own)
+    nearest = labels[standing][nearest_marked(standing)]
+    return [nearest == label for label in own]
 
 
 def _lean(wanted: np.ndarray, heights: np.ndarray, rise: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -48,12 +71,10 @@ def _lean(wanted: np.ndarray, heights: np.ndarray, rise: np.ndarray, mask: np.nd
 
 
 def _reach_of_feet(height: np.ndarray, shortfall: np.ndarray, mask: np.ndarray, underside: np.ndarray) -> np.ndarray:
-    """A smooth change of depth that brings each foot down to the ground."""
+    """A smooth change of depth that brings each leg down to the ground."""
     # A foot is low by the network's own account, and can reach the ground without wrecking the shape.
-    # The tip of a leg gets the benefit of the doubt.
-    leeway = 1 + 1.2 * _leg_tips(mask)
-    low = smoothstep((height - np.percentile(height[underside], 5)) / leeway, *CONTACT_HEIGHT[::-1])
-    contact = underside * low * smoothstep(shortfall / leeway, 0.7, 0.35)
+    low = smoothstep(height - np.percentile(height[underside], 5), *FOOT_HEIGHT[::-1])
+    contact = underside * _leg_tips(mask) * low * smoothstep(shortfall, 1.5, 0.8)
     y, x = np.nonzero(contact > 0.05)
     steps = np.arange(len(height)) / len(height)
     # Legs run upward from their feet, so a change reaches far up and little sideways.

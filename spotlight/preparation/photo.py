@@ -6,27 +6,59 @@ from dataclasses import replace
 
 import numpy as np
 
-from spotlight.estimators.old_shadow import without_old_shadow
+from shadows.camera import Camera
+from shadows.light import Light
+from spotlight.estimators.layout import Layout
+from spotlight.estimators.old_shadow import find_old_shadow, without_old_shadow
 from spotlight.estimators.shape import estimate_shape
+from spotlight.imaging.color import luminance
+from spotlight.io import Picture
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.selection import object_alpha
 from spotlight.preparation.solid import KnownMaps, solid_subject, under
 from spotlight.preparation.stage import build_stage
 from spotlight.preparation.survey import OBJECT_SAY, Survey
-from spotlight.scene import Scene
+from spotlight.scene import Scene, Subject
+
+FAINTEST_SHADOW = 0.002  # an `OldShadow.area` that shows a light
+STRENGTHS = (0.25, 0.95)
+SOFTEST = 30.0
+OBJECT_FOCAL = 1.2  # in longer sides, so 45°: things are shot with a longer lens than rooms are
 
 
 def in_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps) -> Scene:
+    if survey.place.fov is None and survey.picture.fov is None and survey.depth is None:
+        focal = max(survey.camera.width, survey.camera.height) * OBJECT_FOCAL
+        survey = replace(survey, camera=replace(survey.camera, focal=(focal, focal)))
     picture, (alpha, doubts) = survey.picture, object_alpha(survey, mask)
     cutout, background = Cutout.lifted(picture, alpha, known.pixel_height)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
+    shadow = find_old_shadow(picture, cutout.box, cutout.alpha, survey.device)
     layout = survey.layout(cutout.foot(survey.camera), alpha, (survey.pitch_seen_in(cutout, shape), OBJECT_SAY))
     camera = survey.tilted(layout)
     known = replace(known, covers=(0, 0, picture.width, picture.height))
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
-    background = without_old_shadow(picture, background, cutout.box, cutout.alpha, survey.device)
-    stage = build_stage(background, survey.albedo, camera, layout, subject, alone=False, photographed=True)
+    background = without_old_shadow(background, shadow, cutout.box, cutout.alpha, survey.device)
+    scene = replace(scene_round(subject, background, survey.albedo, camera, layout), doubts=doubts)
+    if shadow.area < FAINTEST_SHADOW:
+        return scene
+    return with_own_light(
+        scene, replace(Light.toward(shadow.direction + 1e-6), softness=min(shadow.softness, SOFTEST)), shadow.shade
+    )
+
+
+def scene_round(subject: Subject, background: Picture, albedo: Picture | None, camera: Camera, layout: Layout) -> Scene:
+    stage = build_stage(background, albedo, camera, layout, subject, alone=False, photographed=True)
     # It is already lit by this scene, so the scene's exposure and tint must not be applied twice.
-    if survey.albedo is None:
+    if albedo is None:
         subject = under(subject, stage.irradiance.cpu().numpy())
-    return Scene(background, camera, layout, stage, subject, transparent=False, photographed=True, doubts=doubts)
+    return Scene(background, camera, layout, stage, subject, transparent=False, photographed=True)
+
+
+def with_own_light(scene: Scene, light: Light, shade: np.ndarray) -> Scene:
+    """`shade` is what the light's full shadow leaves of open ground, which is the fill. The rest is the key."""
+    level = max(float(luminance(shade)), 1e-3)
+    strength, fill = float(np.clip(1 - level, *STRENGTHS)), (shade / level).clip(0.5, 2)
+    color = ((1 - (1 - strength) * fill) / strength).clip(0.5, 2)
+    own = replace(light, strength=strength, color=tuple(color.tolist()))
+    return replace(scene, stage=replace(scene.stage, fill=tuple(fill.tolist())), own_light=own)

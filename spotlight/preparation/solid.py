@@ -17,7 +17,6 @@ from spotlight.estimators.illumination import own_irradiance
 from spotlight.estimators.intrinsics import Intrinsics
 from spotlight.estimators.shape import Shape
 from spotlight.imaging.boxes import Box, fitted, grown, size_of, slices
-from spotlight.imaging.color import to_srgb
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import along_edges, reframed
 from spotlight.imaging.resizing import resized
@@ -25,12 +24,13 @@ from spotlight.io import Picture
 from spotlight.networks.shape import SIZE
 from spotlight.preparation.body import body, grounded_depth
 from spotlight.preparation.cutout import Cutout
-from spotlight.preparation.old_light import delit, formula_shading, with_detail
+from spotlight.preparation.old_light import delit, with_detail
 from spotlight.scene import Subject
 
 SURFACE_PIXELS = 640**2
 OLD_SOFTNESS = 12.0  # broad, because its direction is only roughly known
 SELF_SHADOW_SLACK = 0.02  # of the crop's width: estimated depth is rough, and would shadow itself in blotches
+SMOOTHEST = 0.3  # estimated normals are too rough for a tighter highlight
 PLUG_IN_SIZE = 768
 
 
@@ -59,7 +59,7 @@ def solid_subject(
     backward = -unit(camera.rays_at((crop[0] + crop[2]) / 2, (crop[1] + crop[3]) / 2))
     right = unit(np.cross(camera.to_level[:, 1], backward))
     axes = np.stack([right, np.cross(backward, right), backward])
-    maps = _upsampled(np.dstack([shape.normals, shape.log_shading, shape.highlights]), crop, box, color, coverage)
+    maps = _upsampled(np.dstack([shape.normals, shape.unlighting]), crop, box, color, coverage)
     normals, albedo = maps[..., :3] @ axes, None
     if known.estimator is not None:
         square = (PLUG_IN_SIZE, PLUG_IN_SIZE)
@@ -75,25 +75,22 @@ def solid_subject(
     def tensor(values: np.ndarray) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.float32, device=device)
 
-    lift, shine = unit(unit(normals) + backward), float(np.quantile(maps[..., 4][coverage > 0], 0.99))
+    if albedo is None:
+        albedo = delit(color, maps[..., 3:], shape.exposure)
+    lift, small = unit(unit(normals) + backward), resized(albedo, *size)
     surface = Buffers(
         coverage=tensor(coverage),
         depth=tensor(depth),
         normals=tensor(unit(normals)),
-        albedo=torch.empty(0),
-        roughness=tensor(np.full_like(coverage, np.interp(shine, (0.05, 0.4), (0.62, 0.5)))),
-        metallic=tensor(np.zeros_like(coverage)),
+        albedo=tensor(small),
+        roughness=tensor(np.full_like(coverage, max(shape.roughness, SMOOTHEST))),
+        metallic=tensor(np.full_like(coverage, shape.metallic)),
         points=tensor(camera.cropped(box).resized(*size).unproject(depth) + lift * SELF_SHADOW_SLACK * width),
         face_normals=tensor(lift),
     )
     old_light = replace(Light.toward(shape.light @ axes + 1e-6), strength=shape.strength, softness=OLD_SOFTNESS)
-    if albedo is None:
-        albedo = delit(
-            color, maps[..., 3], maps[..., 4].copy(), formula_shading(surface, caster, old_light), coverage > 0
-        )
-    surface = replace(surface, albedo=tensor(resized(albedo, *size)))
-    gloss = float(np.interp(shine, (0.03, 0.3), (0.2, 0.6)))
-    return Subject(box, alpha, albedo, surface, caster, estimated=True, gloss=gloss, old_light=old_light)
+    old_shading = tensor((resized(color, *size).clip(0) + 0.005) / (small.clip(0) + 0.005))
+    return Subject(box, alpha, albedo, surface, caster, estimated=True, old_light=old_light, old_shading=old_shading)
 
 
 def under(subject: Subject, irradiance: np.ndarray) -> Subject:
@@ -131,5 +128,5 @@ def _upsampled(maps: np.ndarray, crop: Box, box: Box, color: np.ndarray, coverag
     plain = reframed(maps, crop, box, size)
     if size[0] < 1.5 * coarse[0]:
         return plain
-    guide = to_srgb(resized(color, *size).clip(0, 1))
+    guide = np.log(resized(color, *size).clip(0) + 0.02) / 4  # a shadow's step in it is that in the log shading
     return along_edges(reframed(maps, crop, box, coarse), guide, 1, 1e-3, resized(coverage, *coarse) + 1e-3)

@@ -15,10 +15,9 @@ import numpy as np
 from shadows.errors import InputError
 from shadows.files import MODEL_SUFFIXES
 from shadows.model_files import load_mesh
-from spotlight import shrunk
+from spotlight import is_cutout, shrunk
 from spotlight.io import Picture, read_picture
 from spotlight.sample.files import write_sample
-from spotlight.serving.cutouts import cuts_out
 from spotlight.serving.files import Sent, own_folder, stored
 from spotlight.text.options import CONVERTERS, Values, load_config
 
@@ -96,7 +95,7 @@ def _facts(key: str, upload: Upload) -> dict[str, Any]:
         load_mesh(upload.path)
         return facts | {"kind": "model"}
     picture = read_picture(upload.path)
-    kind, like_mask = "cutout" if cuts_out(picture.alpha) else "photo", _is_like_mask(shrunk(picture, GLANCE_PIXELS))
+    kind, like_mask = "cutout" if is_cutout(picture) else "photo", _is_like_mask(shrunk(picture, GLANCE_PIXELS))
     return facts | {"kind": kind, "width": picture.width, "height": picture.height, "like_mask": like_mask}
 
 

@@ -92,5 +92,7 @@ class Sweep:
 
     def _page(self) -> bytes:
         pictures = [base64.b64encode(as_jpeg(frame, 85)).decode() for frame in self.frames]
-        frames = list(zip(pictures, self.labels, strict=True))
+        # Values grow upward and to the right, in whatever order they were listed.
+        places = product(*list(self.axes.values())[::-1])
+        frames = [frame[1:] for frame in sorted(zip(places, pictures, self.labels, strict=True))]
         return page("sweep.html", frames=frames, columns=self._across, names=list(self.axes))

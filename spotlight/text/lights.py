@@ -53,14 +53,6 @@ def as_keywords(several: tuple[WrittenLights, ...], look: dict[str, Any]) -> dic
     return {"light_dir": lights}
 
 
-def spelled(light: Light) -> str:
-    """The text that `lightings` reads back as this light."""
-    plain = Light(light.azimuth, light.elevation)
-    own = {name: getattr(light, name) for name in LOOK if getattr(light, name) != getattr(plain, name)}
-    parts = [number_list((light.azimuth, light.elevation)), *(f"{k}={number_list(v)}" for k, v in own.items())]
-    return ":".join(parts)
-
-
 def number_list(value: float | tuple[float, ...]) -> str:
     return ",".join(f"{number:g}" for number in (value if isinstance(value, tuple) else (value,)))
 

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from spotlight.io import atomic_write
 from spotlight.networks.runtime import has_fast_bfloat16
 from spotlight.training.datasets import Shards
+from spotlight.training.muon import Muon
 
 Objective = Callable[[nn.Module, dict[str, Tensor]], dict[str, Tensor]]
 
@@ -28,13 +29,23 @@ class Schedule:
     checkpoint_every: int
     seed: int
 
+    @property
+    def decisive(self) -> dict[str, float]:
+        """The settings that the weights depend on."""
+        return {name: value for name, value in vars(self).items() if name != "checkpoint_every"}
+
     def rate(self, step: int) -> float:
         """A short warm-up, a plateau, and a straight fall over the last 60 %."""
         return self.learning_rate * min((step + 1) / 50, 1, (1 - step / self.steps) / 0.6)
 
 
 def fit(
-    network: nn.Module, objective: Objective, train: Shards, held_out: Shards, schedule: Schedule, run: Path
+    network: nn.Module,
+    objective: Objective,
+    train: Shards,
+    held_out: Shards,
+    schedule: Schedule,
+    run: Path,
 ) -> Path:
     """Train, or go on from the checkpoint in `run`. Returns the averaged weights, as float16 safetensors.
 
@@ -60,7 +71,7 @@ def fit(
     for step in tqdm(steps, "Training", schedule.steps, initial=first, disable=not accelerator.is_main_process):
         rng = np.random.default_rng([schedule.seed, step, accelerator.process_index])
         torch.manual_seed(int(rng.integers(1 << 62)))
-        batch = train.batch(rng.integers(len(train), size=schedule.batch).tolist(), accelerator.device)
+        batch = train.batch(rng.integers(len(train), size=schedule.batch).tolist(), accelerator.device, rng)
         accelerator.backward(objective(prepared, batch)["loss"])
         accelerator.clip_grad_norm_(network.parameters(), 2.0)
         for optimizer in optimizers:
@@ -81,27 +92,13 @@ def fit(
     return weights
 
 
-class _ConvolutionMuon(torch.optim.Muon):
-    """PyTorch's Muon takes only matrices, so it steps flat views of the channels-last kernels."""
-
-    def __init__(self, kernels: list[nn.Parameter]) -> None:
-        self.kernels = kernels
-        views = [kernel.detach().movedim(1, -1).view(len(kernel), -1) for kernel in kernels]
-        super().__init__(views, weight_decay=0.03, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-
-    def step(self) -> None:  # type: ignore[override]
-        for kernel, view in zip(self.kernels, self.param_groups[0]["params"], strict=True):
-            view.grad, kernel.grad = None if kernel.grad is None else kernel.grad.movedim(1, -1).flatten(1), None
-        super().step()
-
-
 def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
     """Muon for the hidden layers, where it learns several times faster; Adam for the rest."""
     hidden = {
         name: value for name, value in network.named_parameters() if value.dim() > 1 and min(value.shape[:2]) > 20
     }
     others = [value for name, value in network.named_parameters() if name not in hidden]
-    return [_ConvolutionMuon(list(hidden.values())), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0)]
+    return [Muon(list(hidden.values())), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, foreach=True)]
 
 
 @torch.no_grad()

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from spotlight import InputError, Light, check_options, prepare, relight, relight_frames
-from spotlight.text.lights import lightings, spelled
+from spotlight.text.lights import lightings
 from spotlight.text.options import CONVERTERS, GROUPS, OPTIONS, keywords, load_config, preset_names, split_keywords
 
 
@@ -50,9 +50,9 @@ def test_a_light_s_own_look_wins_over_the_shared_one():
     assert [light.softness for light in lights_of("1,2:softness=3+4,5", softness=9)] == [3, 9]
 
 
-def test_a_spelled_light_reads_back():
+def test_a_light_is_written_with_its_own_fields():
     light = Light(-12.5, 40, 2, 0.3, (1, 0.25, 0))
-    assert lights_of(spelled(light)) == [light]
+    assert lights_of("-12.5,40:softness=2:strength=0.3:color=1,0.25,0") == [light]
 
 
 def test_match_cannot_be_mixed():

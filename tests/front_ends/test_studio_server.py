@@ -14,7 +14,6 @@ from spotlight.estimators.transparency import is_cutout
 from spotlight.io import read_picture
 from spotlight.preparation.shrink import shrunk
 from spotlight.sample import sample_scene
-from spotlight.serving.cutouts import cuts_out
 from spotlight.serving.http import LARGEST_UPLOAD, LOOPBACK
 from spotlight.studio import server, uploads
 from spotlight.studio.wording import for_the_page
@@ -132,7 +131,7 @@ def test_a_cutout_is_what_prepare_takes_for_one(clear_rows):
     pixels = np.full((100, 10, 4), 255, np.uint8)
     pixels[:clear_rows] = 0
     picture = read_picture(pixels)
-    assert cuts_out(picture.alpha) == is_cutout(picture) == (clear_rows > 5)
+    assert is_cutout(picture) == (clear_rows > 5)
 
 
 def test_a_busy_port_is_named(spotlight):

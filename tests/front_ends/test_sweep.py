@@ -65,6 +65,12 @@ def test_the_pointer_moves_the_light_in_the_page(grid, tmp_path, page):
         assert page.locator("img:visible").get_attribute("alt") == page.inner_text("#label") == label
 
 
+def test_up_is_higher_in_the_page_however_the_values_are_listed(scene, tmp_path, page):
+    page.goto(sweep(scene, azimuth=[60, -60], elevation=[70, 20]).save(tmp_path / "sweep.html").as_uri())
+    page.hover("#frames", position={"x": 120, "y": 5})
+    assert page.inner_text("#label") == "azimuth 60, elevation 70"
+
+
 def test_a_large_picture_gives_the_frames_of_its_full_results():
     scene = sample_scene(640)
     frames = sweep(scene, azimuth=[-60, 60], longest_side=128).frames

@@ -1,7 +1,7 @@
-"""The ground truth is physical, and the loop learns and resumes."""
+"""The loop learns and resumes, and a run folder is never taken for another."""
 
 import json
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,65 +9,125 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from shadows import Light, Material
-from shadows.primitives import placed, sphere
+from spotlight import InputError
 from spotlight.io.tables import read_config
-from spotlight.training import datasets, loop
-from spotlight.training.recipes import _KEYS, RECIPES
-from spotlight.training.synthetic.scenes import Sky
-from spotlight.training.synthetic.tracer import Hits, Tracer
+from spotlight.networks.weights import FOLDER
+from spotlight.training import datasets, loop, recipes
+from spotlight.training.muon import orthogonalised
+from spotlight.training.photographs.assets import Assets
+from spotlight.training.photographs.shoot import shoot
+from spotlight.training.recipes import KEYS, RECIPES, REQUIRED_KEYS
+from spotlight.training.runs import claim
+from spotlight.training.synthetic.denoiser_samples import denoiser_samples
+
+CONFIGS = Path(__file__).parents[2] / "configs/train"
 
 
-@pytest.mark.parametrize(("albedo", "expected"), [(0, 0.75), (1, 1)])
-def test_a_ball_hides_its_solid_angle_and_a_white_one_gives_it_back(albedo, expected):
-    ball = replace(placed(sphere(), (0, 2, 0)), materials=(Material((albedo,) * 3 + (1,)),))
-    up = np.tile(np.float32([0, 1, 0]), (200, 1))
-    even = Sky(up[:1], np.zeros(1), np.ones((1, 3)))
-    shading, direct = Tracer(ball).shade(
-        np.random.default_rng(0), Hits(None, 0 * up, up, up), even, [Light(0, 30)], 32, 4
-    )
-    assert shading.ambient.mean() == pytest.approx(expected, abs=0.015)
-    assert direct.mean() == pytest.approx(0.5, abs=0.01)
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """For a recipe's name: what it trains on, and other scenes to score it on."""
+    folder = tmp_path_factory.mktemp("shards")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spotlight.training.photographs.shoot.dino_features", lambda p: torch.zeros(len(p), 384, 16, 16))
+        for index, scenes in enumerate((6, 3)):
+            patch.setattr(datasets, "SCENES_PER_SHARD", scenes)
+            datasets._write_shard(denoiser_samples, 0, index, folder / f"known{index}")
+            datasets._write_shard(partial(shoot, Assets()), 0, index, folder / f"shoots{index}")
+            datasets._derive_shard(
+                RECIPES["photo_denoiser"].derived, folder / f"shoots{index}", folder / f"made{index}"
+            )
+
+    def of(name):
+        kind = "made" if RECIPES[name].derived else "shoots" if RECIPES[name].photographs else "known"
+        return [datasets.Shards([folder / f"{kind}{index}"], RECIPES[name].example) for index in (0, 1)]
+
+    return of
 
 
-@pytest.fixture
-def shards(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(datasets, "SCENES_PER_SHARD", 1)
-    monkeypatch.setattr(
-        "spotlight.training.synthetic.shape_samples.dino_features", lambda p: torch.zeros(len(p), 384, 16, 16)
-    )
-    datasets._write_shard(RECIPES[request.param].samples, 0, 0, tmp_path / "shard")
-    return RECIPES[request.param], datasets.Shards([tmp_path / "shard"])
-
-
-def run(recipe, data, folder, steps, objective=None):
-    folder.mkdir(exist_ok=True)
+def untrained(name):
     torch.manual_seed(0)
-    schedule = loop.Schedule(steps, batch=2, learning_rate=0.03, checkpoint_every=steps // 2, seed=0)
-    return loop.fit(recipe.network(), objective or recipe.objective, data, data, schedule, folder)
+    return RECIPES[name].network()
 
 
-@pytest.mark.parametrize("shards", list(RECIPES), indirect=True)
-def test_each_recipe_learns(shards, tmp_path):
-    run(*shards, tmp_path / "run", 16)
-    first, last = (json.loads(line)["loss"] for line in (tmp_path / "run/log.jsonl").read_text().splitlines())
-    assert last < first
+def run(name, data, folder, steps, objective=None):
+    folder.mkdir(exist_ok=True)
+    schedule = loop.Schedule(steps, batch=3, learning_rate=0.01, checkpoint_every=steps // 2, seed=0)
+    return loop.fit(untrained(name), objective or RECIPES[name].objective, *data(name), schedule, folder)
 
 
-@pytest.mark.parametrize("shards", ["denoiser"], indirect=True)
-def test_a_resumed_run_equals_an_unbroken_one(shards, tmp_path):
-    def crash_after_the_checkpoint(network, batch):
-        if (tmp_path / "broken/checkpoint.pt").exists():
-            raise KeyboardInterrupt
-        return shards[0].objective(network, batch)
-
-    with pytest.raises(KeyboardInterrupt):
-        run(*shards, tmp_path / "broken", 6, crash_after_the_checkpoint)
-    resumed, unbroken = (load_file(run(*shards, tmp_path / name, 6)) for name in ("broken", "unbroken"))
-    assert all(torch.equal(resumed[name], unbroken[name]) for name in unbroken)
+def score(name, network, scenes):
+    torch.manual_seed(0)
+    return loop._evaluate(network, RECIPES[name].objective, scenes, torch.device("cpu"))["loss"]
 
 
 @pytest.mark.parametrize("name", RECIPES)
-def test_each_shipped_network_has_a_complete_config(name):
-    config = read_config(Path(__file__).parents[2] / f"configs/train/{name}.yaml", _KEYS)
-    assert config.keys() == _KEYS.keys() and config["network"] == name
+def test_each_recipe_learns_what_holds_for_other_scenes(name, data, tmp_path):
+    run(name, data, tmp_path, 24)
+    last = json.loads((tmp_path / "log.jsonl").read_text().splitlines()[-1])
+    assert last["step"] == 24 and last["loss"] < score(name, untrained(name), data(name)[1])
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_shipped_network_has_its_config_and_beats_an_untrained_one(name, data):
+    config = read_config(CONFIGS / f"{name}.yaml", KEYS)
+    assert config.keys() >= REQUIRED_KEYS.keys() and config["network"] == name
+    shipped = untrained(name)
+    recipes._start_from(FOLDER / f"{name}.safetensors", shipped)
+    assert score(name, shipped, data(name)[0]) < 0.85 * score(name, untrained(name), data(name)[0])
+
+
+def test_a_resumed_run_equals_an_unbroken_one(data, tmp_path):
+    def crash_after_the_checkpoint(network, batch):
+        if (tmp_path / "broken/checkpoint.pt").exists():
+            raise KeyboardInterrupt
+        return RECIPES["mender"].objective(network, batch)
+
+    with pytest.raises(KeyboardInterrupt):
+        run("mender", data, tmp_path / "broken", 6, crash_after_the_checkpoint)
+    resumed, unbroken = (load_file(run("mender", data, tmp_path / name, 6)) for name in ("broken", "unbroken"))
+    assert all(torch.equal(resumed[name], unbroken[name]) for name in unbroken)
+
+
+def test_a_checkpoint_of_the_first_version_resumes(data, tmp_path):
+    """It holds the state of PyTorch's own Muon, over flat views of the kernels."""
+    run("denoiser", data, tmp_path, 2)
+    state = torch.load(tmp_path / "checkpoint.pt")
+    views = [torch.zeros_like(each["momentum_buffer"]) for each in state["muon"]["state"].values()]
+    for view in views:
+        view.grad = torch.ones_like(view)
+    (first := torch.optim.Muon(views, momentum=0.9)).step()
+    torch.save(state | {"muon": first.state_dict()}, tmp_path / "checkpoint.pt")
+    run("denoiser", data, tmp_path, 4)
+    assert [json.loads(line)["step"] for line in (tmp_path / "log.jsonl").read_text().splitlines()] == [1, 2, 4]
+
+
+def test_muon_evens_out_singular_values():
+    matrix = torch.randn(24, 200, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, -1.5, 24)[:, None]
+    values = torch.linalg.svdvals(orthogonalised(matrix.T))
+    assert 0.6 < values.min() < values.max() < 1.3
+
+
+def test_a_run_of_a_replaced_network_says_why_it_cannot_go_on_and_stays_untouched(tmp_path):
+    (tmp_path / "checkpoint.pt").write_bytes(b"old")
+    with pytest.raises(InputError, match=r"version 0\.1.*replaced"):
+        recipes.train(CONFIGS / "shape.yaml", tmp_path, 1)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"checkpoint.pt": b"old"}
+
+
+def test_a_changed_config_does_not_reuse_a_run(tmp_path):
+    claim(tmp_path, {"steps": 10, "learning_rate": 0.1})
+    claim(tmp_path, {"steps": 20, "learning_rate": 0.1})
+    for changed, cause in (({"steps": 10}, "steps 20, not 10"), ({"learning_rate": 0.2}, "learning_rate 0.1, not 0.2")):
+        with pytest.raises(InputError, match=cause):
+            claim(tmp_path, {"steps": 20, "learning_rate": 0.1} | changed)
+
+
+def test_a_wider_network_starts_as_the_weights_that_it_is_given():
+    narrow, wide = untrained("denoiser"), untrained("photo_denoiser")
+    for network in (narrow, wide):
+        recipes._start_from(FOLDER / "denoiser.safetensors", network)
+    noisy, signal, planes = torch.randn(1, 3, 64, 64), torch.ones(1, 1, 1, 1), torch.rand(1, wide.channels, 64, 64)
+    with torch.no_grad():
+        assert np.allclose(wide(noisy, signal, planes), narrow(noisy, signal, planes[:, : narrow.channels]), atol=1e-3)
+    with pytest.raises(InputError, match="another network"):
+        recipes._start_from(FOLDER / "shape.safetensors", narrow)

@@ -17,13 +17,13 @@ from shadows.shadow_map import ShadowMaps
 from shadows.threads import runs
 from spotlight.backbones.builtin.conditioning import Branch
 from spotlight.backbones.builtin.ground import ground_ratio
-from spotlight.backbones.builtin.shading import correction_share, object_light
+from spotlight.backbones.builtin.shading import object_light
 from spotlight.backbones.builtin.view import View
 from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
 from spotlight.diffusion.sampler import sample, seeded
 from spotlight.diffusion.schedule import SCHEDULE
 from spotlight.lighting.guide import Guide, Relit
-from spotlight.networks.denoiser import CELLS, LATENT_SCALE, DenoiserNet, log_shading
+from spotlight.networks.denoiser import CELLS, LATENT_SCALE, DenoiserNet, PhotoDenoiserNet, log_shading
 from spotlight.networks.weights import trained
 from spotlight.scene import Scene
 from spotlight.settings import Settings
@@ -33,6 +33,7 @@ GUIDANCE_WEIGHT = 0.04
 # Full noise would sample the unknown sky as blotches. Less of it keeps the picture near the most likely one.
 TEMPERATURE = 0.15
 NEGATIVE_SIZE = 128  # of its one shadow map: the negative branch is only ever seen at the latent's resolution
+NETWORKS = {False: (DenoiserNet, "denoiser"), True: (PhotoDenoiserNet, "photo_denoiser")}  # by `Subject.estimated`
 CPU_LIGHTS = 4  # sampled together; a CPU gains nothing from more
 
 
@@ -85,11 +86,11 @@ def _sample_corrections(view: View, guides: Sequence[Guide], directs: list[Tenso
     guidance = Guidance(
         blend_target=formulas + log_shading(1 - darkness) * LATENT_SCALE,
         shadow_mask=latent_shadow_mask(shadows, view.on_object, (CELLS, CELLS)),
-        guidance_mask=view.on_object * (GUIDANCE_WEIGHT / correction_share(guides[0].scene)),
+        guidance_mask=view.on_object * GUIDANCE_WEIGHT,
         beta=settings.beta,
         gamma=settings.gamma,
     )
-    network = trained(DenoiserNet, "denoiser", view.device)
+    network = trained(*NETWORKS[guides[0].scene.subject.estimated], view.device)
     denoiser = _Denoiser(network, network.embed(conditioning.flatten(0, 1)), formulas.flatten(0, 1))
     noise = seeded(settings.seed)
     latents = sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, temperature=TEMPERATURE)

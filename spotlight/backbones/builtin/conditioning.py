@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -11,14 +12,13 @@ from shadows.light import Light
 from shadows.shadow_map import ShadowMaps
 from spotlight.imaging.boxes import Box
 from spotlight.imaging.window import Window
-from spotlight.networks.denoiser import CELLS, log_shading
+from spotlight.networks.denoiser import CELLS, log_shading, stacked
 from spotlight.scene import REACH
 from spotlight.shading.formula import Surroundings, object_shading, shadow_ratio
 from spotlight.shading.reflectance import dot, key_intensity
 
 FLOOR_CELLS = 32
 FLOOR_REACH = 4.0  # object radii over which the shadow on the floor is looked up for its effect on bounce light
-MIRRORED_CHANNELS = [1, 7, 26]  # these hold an x, whose sign changes in a mirror
 
 
 def latent_window(extent: Box) -> Window:
@@ -50,8 +50,16 @@ class Conditioner:
     """Holds what every light shares."""
 
     def __init__(
-        self, cells: Cells, surroundings: Surroundings, ground: float, floor_albedo: Tensor, estimated_shape: bool
+        self,
+        cells: Cells,
+        surroundings: Surroundings,
+        ground: float,
+        floor_albedo: Tensor,
+        estimated_shape: bool,
+        photograph: Callable[[Light, Tensor], dict[str, Tensor]] | None = None,
     ) -> None:
+        """`photograph` gives a photographed object's further maps, from a light and the cells' (N,) direct light."""
+        self.photograph = photograph
         self.cells, self.floor_albedo = cells, floor_albedo
         self.inside, self.outside = cells.on_object.nonzero()[:, 0], (~cells.on_object).nonzero()[:, 0]
         self.surface = tuple(values[self.inside] for values in (cells.points, cells.normals, cells.face_normals))
@@ -65,19 +73,18 @@ class Conditioner:
         radiance = cells.albedo.T if cells.shading is None else (cells.albedo * cells.shading).T
         self.radiance = torch.where(cells.on_object, cells.albedo.T, radiance)
         shading = torch.zeros_like(cells.albedo) if cells.shading is None else log_shading(cells.shading).clamp(-2, 1)
-        constants = [*floor_albedo.sqrt().tolist(), float(estimated_shape), float(cells.shading is not None)]
-        self.shared = torch.cat(
-            [
-                cells.on_object[None].float(),
-                cells.normals.T,
-                cells.albedo.T.clamp(0, 1).sqrt(),
-                2 * torch.tanh((cells.points - base).T / (3 * triangles.radius)),
-                self._merge(1 - self.seen.sum(0), hidden) * 3,
-                self._merge(self.seen[1], 0) * 2,
-                shading.T * ~cells.on_object * 2,
-                self._constant(constants),
-            ]
-        )
+        self.shared = {
+            "on_object": cells.on_object[None].float(),
+            "normals": cells.normals.T,
+            "root_albedo": cells.albedo.T.clamp(0, 1).sqrt(),
+            "position": 2 * torch.tanh((cells.points - base).T / (3 * triangles.radius)),
+            "hidden": self._merge(1 - self.seen.sum(0), hidden) * 3,
+            "floor_seen": self._merge(self.seen[1], 0) * 2,
+            "background_shading": shading.T * ~cells.on_object * 2,
+            "root_floor_albedo": self._constant(floor_albedo.sqrt().tolist()),
+            "estimated_shape": self._constant([estimated_shape]),
+            "shading_known": self._constant([cells.shading is not None]),
+        }
 
     def branch(self, maps: ShadowMaps, light: Light, known: tuple[Tensor, Tensor] | None = None) -> Branch:
         """`known` is the (N,) direct light and shadow at the cells, if they are not to be looked up in `maps`."""
@@ -96,18 +103,18 @@ class Conditioner:
         facing = dot(self.cells.normals.T, light.direction)
         lost_bounce = (shadow_at(*self.floor)[self.floor_cells] * self.floor_weights).sum(0) * light.strength
         (x, y, z), logarithm = light.direction, log_shading(formula)
-        conditioning = torch.cat(
-            [
-                self.shared,
-                logarithm,
-                self._merge(direct * key_intensity(light), shadow),
-                facing[None],
-                self._merge(lost_bounce, 0) * 6,
-                self._constant([x, max(y, 0), z, 4 * light.strength - 2]),
-                (self.radiance * formula).clamp(0, 2) * 2,
-            ]
-        )
-        planes = (conditioning, logarithm, self._merge(0, shadow))
+        conditioning = self.shared | {
+            "log_formula": logarithm,
+            "key_or_shadow": self._merge(direct * key_intensity(light), shadow),
+            "facing": facing[None],
+            "lost_bounce": self._merge(lost_bounce, 0) * 6,
+            "toward": self._constant([x, max(y, 0), z]),
+            "strength": self._constant([4 * light.strength - 2]),
+            "leaving": (self.radiance * formula).clamp(0, 2) * 2,
+        }
+        if self.photograph:
+            conditioning |= self.photograph(light, self._merge(direct, 0)[0])
+        planes = (stacked(conditioning), logarithm, self._merge(0, shadow))
         return Branch(*(values.view(-1, CELLS, CELLS) for values in planes))
 
     def _aim_at_floor(self, downward: ShadowMaps, base: Tensor, reach: float) -> None:
@@ -129,5 +136,5 @@ class Conditioner:
         merged[:, self.inside], merged[:, self.outside] = on_object, off_object
         return merged
 
-    def _constant(self, values: list[float]) -> Tensor:
+    def _constant(self, values: Sequence[float]) -> Tensor:
         return self.floor_albedo.new_tensor(values)[:, None].expand(-1, CELLS**2)

@@ -5,12 +5,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from spotlight.backbones.builtin.view import View, in_cache
+from spotlight.backbones.contact import finished_ratio
 from spotlight.imaging.filters import apply_fit, local_fit
 from spotlight.lighting.guide import Guide
 from spotlight.networks.denoiser import CELLS, DARKEST, log_shading
 from spotlight.shading.formula import FAINTEST, corrected, shadow_ratio
 
-CONTACT_DEPTH = 0.7  # an estimated body has no underside to darken the ground, so its contact shadow is deepened
 DEEPEST_CONTACT = 0.22  # of the formula's light: some always bounces in
 
 
@@ -42,10 +42,8 @@ def ground_ratio(view: View, guide: Guide, correction: Tensor) -> Tensor:
         formula, fine = guides(*(values[rows, columns] for values in maps))
         cells = view.cells_under(rows)
         change = apply_fit(down[rows, cells] @ stretched[..., cells, columns], fine)
-        if guide.scene.subject.estimated:
-            change.sub_(view.underfoot[rows, columns], alpha=CONTACT_DEPTH)
         if stage.is_backdrop:
             change.clamp_max_(0)
         change = F.softshrink(change.mul_(weight[:, columns]), FAINTEST)
         ratio[:, rows, columns] = corrected(formula, change).clamp_min_(DEEPEST_CONTACT * formula)
-    return ratio
+    return finished_ratio(ratio, guide.scene, light)

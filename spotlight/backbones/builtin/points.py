@@ -21,15 +21,16 @@ class Points:
     seen: Tensor  # (2, N): the shares of the view that are sky, and ground
     places: Tensor  # (2, N), in the latent's window
     floor_albedo: Tensor  # (3,)
+    log_old_shading: Tensor  # (3, N) for a photographed object, and (0, N) for a model
 
     def select(self, chosen: slice | Tensor) -> Points:
-        own = ("normals", "to_camera", "albedo", "roughness", "metallic", "seen", "places")
+        own = ("normals", "to_camera", "albedo", "roughness", "metallic", "seen", "places", "log_old_shading")
         return replace(self, **{name: getattr(self, name)[..., chosen].contiguous() for name in own})
 
     @cached_property
     def guides(self) -> Tensor:
-        """(4, N): with the formula, what the correction is fitted to."""
-        return torch.cat([self.normals * 0.5, self.seen.sum(0, keepdim=True) * 2])
+        """(G, N): with the formula, what the correction is fitted to."""
+        return torch.cat([self.normals * 0.5, self.seen.sum(0, keepdim=True) * 2, self.log_old_shading[1:2]])
 
     @cached_property
     def of_ambient(self) -> Tensor:

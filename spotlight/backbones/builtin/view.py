@@ -7,6 +7,7 @@ from torch import Tensor
 
 from shadows.threads import runs
 from spotlight.backbones.builtin.conditioning import Cells, Conditioner, latent_window
+from spotlight.backbones.builtin.photographed import Photograph
 from spotlight.backbones.builtin.points import Points
 from spotlight.imaging.boxes import Box, fitted, pixel_centres, size_of, slices
 from spotlight.imaging.planes import blurred, bounding_box, distance_from, nearest_marked, reframed, smoothstep
@@ -50,6 +51,7 @@ class View:
             surroundings.seen_from_object(*self.geometry),
             self._tensor(window.grid(x[None], y[:, None]))[covered].T,
             stage.floor_albedo,
+            albedo.T[:0] if subject.old_shading is None else subject.old_shading[covered].T.log(),
         )
         self.parts = [(part, whole.select(part)) for part in in_cache(len(points), 1, self.device)]
         self.pixel_of = self._tensor(nearest_marked(covered.cpu().numpy())).long()
@@ -76,8 +78,9 @@ class View:
             None if stage.shading is None else cell_values(torch.ones_like(albedo), stage.shading),
         )
         ground = scene.layout.ground
-        self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated)
-        self.nearness, self.hidden, self.underfoot = self._contact(scene, surroundings)
+        photograph = subject.old_light and Photograph(self.cell_points, on_object, stage, subject.old_light)
+        self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated, photograph)
+        self.nearness, self.hidden = self._contact(scene, surroundings)
 
     def as_picture(self, values: Tensor) -> Tensor:
         """(C, N) to (C, h, w). Uncovered pixels repeat the nearest covered one, so resizing leaves no dark rim."""
@@ -88,8 +91,8 @@ class View:
         used = np.flatnonzero(self._down[rows].any(0))
         return slice(used[0], used[-1] + 1)
 
-    def _contact(self, scene: Scene, surroundings: Surroundings) -> tuple[Tensor, Tensor, Tensor]:
-        """Over the stage: where the object may darken the background, the sky it hides, and the ground at its feet."""
+    def _contact(self, scene: Scene, surroundings: Surroundings) -> tuple[Tensor, Tensor]:
+        """Over the stage: where the object may darken the background, and the sky that it hides."""
         subject, stage = scene.subject, scene.stage
         size = stage.reach.shape[1], stage.reach.shape[0]
         alpha = reframed(subject.alpha, subject.box, stage.box, size, extend=False)
@@ -110,11 +113,7 @@ class View:
         hidden = np.zeros_like(nearness)
         hidden[slices(box)] = reframed(share, box, box, size_of(box))
         nearness[slices(box)] *= reframed(close, box, box, size_of(box))
-        below = np.zeros_like(alpha)
-        drop = max(round(0.025 * extent), 1)
-        below[drop:] = alpha[:-drop]
-        underfoot = np.minimum(3.5 * hidden, 1) ** 2 * blurred(below, 0.6 * drop)
-        return self._tensor(nearness) * stage.reach, self._tensor(hidden), self._tensor(underfoot)
+        return self._tensor(nearness) * stage.reach, self._tensor(hidden)
 
     def _cell_indices(self, window: Window, box: Box, shape: torch.Size) -> tuple[Tensor, Tensor]:
         """Each cell's nearest pixel in a map that covers `box`, and whether the cell lies within it."""

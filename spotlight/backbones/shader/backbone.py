@@ -11,6 +11,7 @@ from torch import Tensor
 from shadows.light import Light
 from shadows.shadow_map import ShadowMaps, cone_directions, disc_points
 from shadows.triangles import Triangles
+from spotlight.backbones.contact import finished_ratio
 from spotlight.backbones.shader.lambert import lambert
 from spotlight.backbones.shader.sketch import Sketch, sampled
 from spotlight.imaging.resizing import resized_planes
@@ -61,8 +62,8 @@ class Shader:
         shading = (shading + sketch.as_picture(key * (color * (1 - sketch.metallic) - 1))).clamp_min(0)
         highlights = sketch.as_picture(_reflections(sketch, guide, key * color))
         irradiance = stage.irradiance.view(3, 1, 1)
-        change = _like(ratio.clamp_min(0) - 1, stage.reach)
-        return Relit(shading * irradiance, highlights * irradiance, (1 + change).expand(3, -1, -1))
+        ratio = 1 + _like(ratio.clamp_min(0) - 1, stage.reach).expand(3, -1, -1)
+        return Relit(shading * irradiance, highlights * irradiance, finished_ratio(ratio, guide.scene, light))
 
 
 def _few_maps(caster: Triangles, light: Light, seed: int) -> ShadowMaps:
@@ -100,7 +101,7 @@ def _reflections(sketch: Sketch, guide: Guide, key: Tensor) -> Tensor:
     subject = guide.scene.subject
     lobe, fresnel = highlight(sketch.normals.T, sketch.to_camera, sketch.roughness, guide.light)
     if subject.estimated:  # its normals are too rough for a rim's glare
-        return key * lobe.clamp_max(6) * DIELECTRIC * subject.gloss
+        return key * lobe.clamp_max(6) * DIELECTRIC
     head_on = DIELECTRIC + sketch.metallic * (sketch.albedo.T - DIELECTRIC)
     return key * lobe * (head_on + (1 - head_on) * fresnel) + DIELECTRIC * (1 - guide.light.strength)
 

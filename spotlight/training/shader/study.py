@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import asdict
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -16,6 +17,7 @@ from spotlight.io.tables import read_config, write_csv
 from spotlight.networks.runtime import choose_device
 from spotlight.training.datasets import SCENES_PER_SHARD, Shards, generate
 from spotlight.training.loop import Schedule, fit
+from spotlight.training.runs import claim
 from spotlight.training.shader import figures, hypersim
 from spotlight.training.shader.experiment import Experiment, errors
 from spotlight.training.shader.room_samples import room_samples
@@ -51,10 +53,11 @@ def run_study(config: Path, run: Path, workers: int, hypersim_root: Path | None 
         )
 
     device, rows, curves, predictions = choose_device(None), [], {}, {}
+    made_with = {"size": size, "scenes": scenes, "hypersim": hypersim_root is not None, **schedule.decisive}
     shown = held_out.batch([0], device)
     for experiment in experiments:
         folder = run / experiment.name
-        folder.mkdir(exist_ok=True)
+        claim(folder, made_with | asdict(experiment))
         torch.manual_seed(schedule.seed)
         weights = fit(experiment.network(), experiment.objective, train, held_out, schedule, folder)
         network = experiment.network().requires_grad_(False).to(device)

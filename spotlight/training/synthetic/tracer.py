@@ -47,6 +47,9 @@ class Tracer:
     def occluded(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
         return self.scene.run(_packed(origins), _packed(directions), query="OCCLUDED") >= 0
 
+    def first_faces(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        return self.scene.run(_packed(origins), _packed(directions))
+
     def first_hits(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
         found = self.scene.run(_packed(origins), _packed(directions), output=1)
         face, u, v = found["primID"], found["u"], found["v"]
@@ -91,7 +94,7 @@ class Tracer:
         pixel, origins = np.arange(count).repeat(paths), origins.repeat(paths, 0)
         weight = np.full((len(pixel), 3), 1 / paths, np.float32)
         for _ in range(BOUNCES):
-            face = self.scene.run(_packed(origins), _packed(directions))
+            face = self.first_faces(origins, directions)
             missed, landed = np.flatnonzero(face < 0), np.flatnonzero(face >= 0)
             add(0, pixel[missed], weight.take(missed, 0) * sky.radiance(directions.take(missed, 0)))
             face, pixel = face[landed], pixel[landed]
@@ -125,7 +128,7 @@ def _face_albedo(mesh: Mesh) -> np.ndarray:
         chosen, texture = mesh.face_materials == index, material.color_texture
         albedo[chosen] = material.color[:3]
         if texture is not None:
-            x, y = (uv[chosen] * (len(texture) - 1)).astype(int).T
+            x, y = (uv[chosen] * np.subtract(texture.shape[1::-1], 1)).astype(int).T
             albedo[chosen] *= to_linear(texture[y, x, :3])
     return albedo
 

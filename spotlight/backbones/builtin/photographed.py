@@ -1,0 +1,75 @@
+"""The light on a photographed object. The correction scales its whole picture, highlights included."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from shadows.light import Light
+from spotlight.backbones.builtin.points import Points
+from spotlight.scene import Stage
+from spotlight.shading.formula import object_shading
+from spotlight.shading.reflectance import DIELECTRIC, highlight, key_intensity
+
+BLACK = 0.012  # added to a linear picture before it is scaled, so a gain also lifts what is black
+FLOOR_TINT = 0.3  # the albedo keeps most of the colour that the floor gave the photograph
+TALLEST_LOBE = 14.0
+METAL_SHEEN = 0.25  # a metal's albedo already holds its reflections, so its highlight is only part of them
+
+
+def formula_light(points: Points, stage: Stage, light: Light, direct: Tensor) -> tuple[Tensor, Tensor]:
+    """Shading and highlights (3, N), in the picture's own exposure."""
+    key, color = key_intensity(light) * direct, direct.new_tensor(light.color)[:, None]
+    floor = stage.floor_albedo.mean().lerp(stage.floor_albedo, FLOOR_TINT)
+    shading = object_shading(direct, points.seen, floor, light).addcmul_(key, color - 1)
+    shading.addcmul_(points.seen[0], direct.new_tensor(stage.fill)[:, None] - 1, value=1 - light.strength)
+    # Estimated normals are too rough for a rim's glare, so Fresnel's term is left out.
+    lobe = highlight(points.normals, points.to_camera, points.roughness, light)[0]
+    lobe = lobe.div_(TALLEST_LOBE).tanh_().mul_(key).mul_(TALLEST_LOBE)
+    highlights = (points.albedo * points.metallic).mul_(METAL_SHEEN).add_(DIELECTRIC).mul_(lobe).mul_(color)
+    return shading.mul_(stage.irradiance[:, None]), highlights.mul_(stage.irradiance[:, None])
+
+
+def formula_picture(points: Points, stage: Stage, light: Light, direct: Tensor) -> Tensor:
+    shading, highlights = formula_light(points, stage, light, direct)
+    return highlights.addcmul_(points.albedo, shading)
+
+
+def corrected_light(
+    points: Points, stage: Stage, light: Light, direct: Tensor, change: Tensor
+) -> tuple[Tensor, Tensor]:
+    """`change` is added to the logarithm of the formula's picture plus `BLACK`."""
+    (shading, highlights), gain = formula_light(points, stage, light, direct), change.exp_()
+    return shading.mul_(gain), highlights.add_(BLACK).mul_(gain).sub_(BLACK).relu_()
+
+
+@dataclass(frozen=True, eq=False)
+class Photograph:
+    """What the denoiser sees of the photograph, at the window's cells."""
+
+    points: Points
+    on_object: Tensor  # (N,) bool
+    stage: Stage
+    old_light: Light
+
+    def __call__(self, light: Light, direct: Tensor) -> dict[str, Tensor]:
+        def coded(linear: Tensor) -> Tensor:
+            return (linear.clamp(0, 2).sqrt() * 4 - 2) * self.on_object
+
+        def constant(*values: float) -> Tensor:
+            return direct.new_tensor(values)[:, None].expand(-1, len(direct))
+
+        # A key of any colour is corrected as a white one is.
+        shading, highlights = formula_light(self.points, self.stage, replace(light, color=(1, 1, 1)), direct)
+        points, albedo = self.points, self.points.albedo * self.stage.irradiance[:, None]
+        return {
+            "photo": coded(albedo * points.log_old_shading.exp()),
+            "log_old_shading": points.log_old_shading.clamp(-3, 2) * self.on_object * 1.5,
+            "exposed_albedo": coded(albedo),
+            "formula_picture": coded(points.albedo * shading + highlights),
+            "highlights": highlights[1:2].sqrt() * self.on_object * 5,
+            "old_toward": constant(*self.old_light.direction),
+            "finish": torch.stack([4 * points.roughness - 2, 3 * points.metallic]),
+            "fill": constant(*self.stage.fill).log() * 4,
+            "softness": constant(light.softness).log1p() - 1.5,
+        }

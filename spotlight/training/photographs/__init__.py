@@ -1,0 +1,1 @@
+"""Simulated photographs of real shapes and materials, with the truth about each."""
