@@ -20,6 +20,7 @@ class Guidance:
     guidance_mask: Tensor  # (1, h, w) or (L, 1, h, w), where gamma acts
     beta: float
     gamma: float
+    lags: bool = True  # as published, the target is noised to the level just left, not the one reached
 
 
 def latent_shadow_mask(shadow: Tensor, alpha: Tensor, size: tuple[int, int]) -> Tensor:
@@ -37,6 +38,11 @@ def _dilate_by_cross(mask: Tensor) -> Tensor:
 def guide(v_positive: Tensor, v_negative: Tensor, mask: Tensor, gamma: float) -> Tensor:
     """Push the prediction away from the negative branch's, inside `mask`. gamma = 1 turns it off."""
     return v_positive + (gamma - 1) * mask * (v_positive - v_negative)
+
+
+def beta_per_step(total: float, steps: int) -> float:
+    """The beta whose blends, one between each two steps, together pull the share `total` of the way."""
+    return 1 - (1 - total) ** (1 / max(steps - 1, 1))
 
 
 def blend(latents: Tensor, noised_target: Tensor, shadow_mask: Tensor, beta: float) -> Tensor:

@@ -75,7 +75,6 @@ def _denoise(
             v = guide(v, predictions[:, 1], guidance.guidance_mask, guidance.gamma)
         latents = ddim_step(latents, v[:, None], level, following)
         if guidance is not None and index < len(blend_noise):
-            # Noised to the level just left, not the one reached: the published beta was tuned that way.
-            noised_target = level.mix(guidance.blend_target, blend_noise[index])
+            noised_target = (level if guidance.lags else following).mix(guidance.blend_target, blend_noise[index])
             latents = blend(latents, noised_target, guidance.shadow_mask, guidance.beta)
     return latents[:, 0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,6 +43,17 @@ def _own_schedule() -> Schedule:
 
 
 SCHEDULE = _own_schedule()
+
+
+def signal_and_noise(timesteps: Tensor) -> tuple[Tensor, Tensor]:
+    """`SCHEDULE`'s levels (B, 1, 1, 1), on the device of `timesteps` (B,)."""
+    power = _powers(timesteps.device)[timesteps].view(-1, 1, 1, 1)
+    return power.sqrt(), (1 - power).sqrt()
+
+
+@cache
+def _powers(device: torch.device) -> Tensor:
+    return SCHEDULE.alphas_cumprod.to(device)
 
 
 def make_scheduler(config: Mapping[str, Any] = STABLE_DIFFUSION_2_1) -> DDIMScheduler:

@@ -71,7 +71,14 @@ def test_beta_pulls_the_shadow_toward_the_guide(ball_scene, room):
         result = relight(ball_scene, (80, 30), beta=beta)
         darkening = 1 - brightness(result) / luminance(to_linear(room.image))
         gaps.append(np.abs(darkening - result.shadow)[result.shadow > 0.5].mean())
-    assert all(later < earlier for earlier, later in pairwise(gaps))
+    assert all(later < earlier - 0.01 for earlier, later in pairwise(gaps))
+
+
+@pytest.mark.parametrize("beta", [None, 0.2])
+def test_more_steps_give_the_same_picture(ball_scene, beta):
+    few, many = (relight(ball_scene, (80, 30), beta=beta, steps=steps) for steps in (None, 20))
+    for region in (few.mask > 0.5, few.shadow > 0.5):
+        assert 255 * np.abs(many.image - few.image)[region].mean() < (3 if beta else 1)
 
 
 def test_the_network_darkens_the_ground_at_contact(ball_scene):

@@ -6,7 +6,6 @@ guidance work as they do on a large model, while texture never passes through th
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -19,9 +18,9 @@ from spotlight.backbones.builtin.conditioning import Branch
 from spotlight.backbones.builtin.ground import ground_ratio
 from spotlight.backbones.builtin.shading import object_light
 from spotlight.backbones.builtin.view import View
-from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
+from spotlight.diffusion.guidance import Guidance, beta_per_step, latent_shadow_mask
 from spotlight.diffusion.sampler import sample, seeded
-from spotlight.diffusion.schedule import SCHEDULE
+from spotlight.diffusion.schedule import SCHEDULE, signal_and_noise
 from spotlight.lighting.guide import Guide, Relit
 from spotlight.networks.denoiser import CELLS, LATENT_SCALE, DenoiserNet, PhotoDenoiserNet, log_shading
 from spotlight.networks.weights import trained
@@ -45,7 +44,7 @@ class Builtin:
 
     @property
     def defaults(self) -> Settings:
-        return Settings(beta=0.05, gamma=1.25, steps=3)
+        return Settings(beta=0.02, gamma=1.25, steps=3)
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
         view, together = scene.derived(View), CPU_LIGHTS if scene.device.type == "cpu" else len(guides)
@@ -81,36 +80,46 @@ def _sample_corrections(view: View, guides: Sequence[Guide], directs: list[Tenso
         for name in ("conditioning", "formula", "shadow")
     )
     formulas = (formulas - formulas[:, :1]) * LATENT_SCALE
-    # The paper's target has a black shadow, which a logarithm cannot hold; ours has the shadow twice over.
-    darkness = torch.stack([shadow * guide.light.strength for shadow, guide in zip(shadows, guides, strict=True)])
+    strengths = shadows.new_tensor([guide.light.strength for guide in guides]).view(-1, 1, 1, 1, 1)
     guidance = Guidance(
-        blend_target=formulas + log_shading(1 - darkness) * LATENT_SCALE,
+        blend_target=formulas + strengths * log_shading(1 - shadows) * LATENT_SCALE,
         shadow_mask=latent_shadow_mask(shadows, view.on_object, (CELLS, CELLS)),
         guidance_mask=view.on_object * GUIDANCE_WEIGHT,
-        beta=settings.beta,
+        beta=beta_per_step(settings.beta, settings.steps),
         gamma=settings.gamma,
+        lags=False,
     )
     network = trained(*NETWORKS[guides[0].scene.subject.estimated], view.device)
-    denoiser = _Denoiser(network, network.embed(conditioning.flatten(0, 1)), formulas.flatten(0, 1))
+    denoiser = _Denoiser(network, conditioning, formulas)
     noise = seeded(settings.seed)
     latents = sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, temperature=TEMPERATURE)
     return latents / LATENT_SCALE
 
 
-@dataclass(frozen=True)
 class _Denoiser:
-    network: DenoiserNet
-    embedded: Tensor  # (branches, C, h, w)
-    formulas: Tensor  # (branches, 3, h, w): each branch's formula, as a latent
+    """Each branch corrects its own formula, so each reads the latent as a noisy correction.
+
+    Shown its own first answer, the network does not quite give it back, and many steps would compound that drift.
+    So it is measured at each step and taken off: only noise, blending and guidance move the answer.
+    """
+
+    def __init__(self, network: DenoiserNet, conditioning: Tensor, formulas: Tensor) -> None:
+        """Maps are (lights, branches, C, h, w); `formulas` are latents."""
+        self.network, self.formulas = network, formulas
+        self.embedded = network.embed(conditioning.flatten(0, 1)).unflatten(0, formulas.shape[:2])
+        self.first = self._answers(torch.zeros_like(formulas), formulas.new_zeros(()), self.embedded)
+        self.embedded = torch.cat([self.embedded, self.embedded[:, :1]], 1)
+        self.started = False
 
     def predict_v(self, latents: Tensor, timesteps: Tensor) -> Tensor:
-        power = _powers(latents.device)[timesteps].view(-1, 1, 1, 1)
-        signal, noise = power.sqrt(), (1 - power).sqrt()
-        # Each branch corrects its own formula, so each reads the latent as a noisy correction.
-        clean = self.formulas + self.network.denoise(latents, signal, self.embedded)
-        return (signal * latents - clean) / noise
+        signal, noise = signal_and_noise(timesteps[:1])
+        correction = self.first  # the first latent is pure noise
+        if self.started:
+            shown = torch.cat([latents.view_as(self.first), signal * self.first[:, :1]], 1)
+            answers = self._answers(shown, signal, self.embedded)
+            correction = answers[:, :-1] - (answers[:, -1:] - self.first[:, :1])
+        self.started = True
+        return (signal * latents - (self.formulas + correction).flatten(0, 1)) / noise
 
-
-@cache
-def _powers(device: torch.device) -> Tensor:
-    return SCHEDULE.alphas_cumprod.to(device)
+    def _answers(self, latents: Tensor, signal: Tensor, embedded: Tensor) -> Tensor:
+        return self.network.denoise(latents.flatten(0, 1), signal, embedded.flatten(0, 1)).view_as(latents)

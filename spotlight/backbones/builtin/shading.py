@@ -43,16 +43,23 @@ def _model_light(
     points: Points, scene: Scene, light: Light, direct: Tensor, formula: Tensor, change: Tensor
 ) -> tuple[Tensor, Tensor]:
     key, irradiance = key_intensity(light) * direct, scene.stage.irradiance[:, None]
-    color, headroom = direct.new_tensor(light.color)[:, None], log_shading(formula).neg_().relu_().add_(BRIGHTEST_GAIN)
+    headroom = log_shading(formula).neg_().relu_().add_(BRIGHTEST_GAIN)
     if not scene.background.is_hdr:
         to_white = (points.albedo * irradiance).mul_(formula).add_(1e-3).div_(WHITE).log_().neg_()
         headroom = headroom.minimum(to_white.clamp_min_(0.01))
     lift = change.relu().div_(headroom).tanh_().mul_(headroom)
     shading = corrected(formula, change.clamp_max_(0).add_(lift))
+    return material_light(points, scene, light, key, key / formula.clamp_min_(1e-4), shading)
 
+
+def material_light(
+    points: Points, scene: Scene, light: Light, key: Tensor, key_share: Tensor, shading: Tensor
+) -> tuple[Tensor, Tensor]:
+    """A model's shading and highlights (3, N), from the light that falls on it. `shading` is changed in place."""
+    color, irradiance = key.new_tensor(light.color)[:, None], scene.stage.irradiance[:, None]
     lobe, fresnel = highlight(points.normals, points.to_camera, points.roughness, light)
     of_key = color * rough_diffuse(points.normals, points.to_camera, points.roughness, light)
-    shading *= points.of_ambient.lerp(of_key, key / formula.clamp_min_(1e-4))
+    shading *= points.of_ambient.lerp(of_key, key_share)
     highlights = points.head_on.lerp(color.new_ones(()), fresnel).mul_(lobe.mul_(key)).mul_(color)
     sky, floor, itself = points.mirrored
     highlights.add_(sky, alpha=1 - light.strength).add_(floor).addcmul_(itself, shading)

@@ -38,7 +38,7 @@ FIRST_FACE = SKY_TEXELS + FLOOR_CELLS**2
 
 def shoot(assets: Assets, rng: Generator) -> list[Sample]:
     """Pictures are 8-bit HWC. The subject's maps cover `crop`, the square that the shape network sees."""
-    subject, camera, crop = _framed(rng, random_subject(rng, assets))
+    subject, camera, crop = framed(rng, random_subject(rng, assets))
     wall = rng.random() < 0.25 and camera.pitch < 45
     setup = Setup.random(rng, assets, camera.pitch, wall)
     radiosity, surfaces = Radiosity(rng, subject), Surfaces.random(rng, camera, subject, wall)
@@ -133,7 +133,7 @@ class _Contact:
         return cv2.resize(small, (WIDTH, HEIGHT))
 
 
-def _framed(rng: Generator, subject: Mesh) -> tuple[Mesh, Camera, Box]:
+def framed(rng: Generator, subject: Mesh) -> tuple[Mesh, Camera, Box]:
     """The subject in level axes, and a camera in whose picture it just fills the crop."""
     pitch = rng.uniform(55, 88) if rng.random() < 0.06 else 56 * rng.beta(1.7, 2)
     camera = Camera.from_fov(WIDTH, HEIGHT, 50, pitch)

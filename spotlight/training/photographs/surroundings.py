@@ -40,8 +40,10 @@ class Surfaces:
     focal: float
 
     @classmethod
-    def random(cls, rng: Generator, camera: Camera, subject: Mesh, wall: bool) -> Surfaces:
-        rays, (low, _) = camera.rays(), subject.bounds
+    def random(
+        cls, rng: Generator, camera: Camera, subject: Mesh, wall: bool, rays: np.ndarray | None = None
+    ) -> Surfaces:
+        rays, (low, _) = camera.rays() if rays is None else rays, subject.bounds
         distance = np.minimum(low[1] / np.minimum(rays[..., 1], -1e-6), FAR)
         angle = rng.choice([0, rng.uniform(-0.6, 0.6)])
         facing = np.array([np.sin(angle), 0, np.cos(angle)], np.float32)
