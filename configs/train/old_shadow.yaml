@@ -1,9 +1,9 @@
 # Made spotlight/weights/old_shadow.safetensors; docs/training.md has the command.
 network: old_shadow
-scenes: 2600
+scenes: 2400
 favour: gso* ycb* stein*
-steps: 2200
+steps: 2400
 batch: 8
 learning_rate: 0.0013
-checkpoint_every: 366
+checkpoint_every: 600
 seed: 0

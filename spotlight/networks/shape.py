@@ -64,12 +64,14 @@ class ShapeNet(nn.Module):
         hues = F.pixel_unshuffle((color - mean_within(color, alpha)) * alpha * 5, 2)
         paint = self.paint(torch.cat([x, hues.contiguous(memory_format=torch.channels_last)], 1))
         paint = F.pixel_shuffle(paint.float(), 2).contiguous()
-        normals = F.normalize(maps[:, :3] + fine[:, :3] + maps.new_tensor([0, 0, 1])[:, None, None], dim=1)
-        shading, shine = (maps[:, 6:] + fine[:, 3:]).split(1, 1)
-        shares = torch.sigmoid(6 * shine + 4 * paint[:, 3:] - maps.new_tensor([2.5, 4.5])[:, None, None])
+        (normals, lengths, light), (fine_normals, fine_light) = maps.split(3, 1), fine.split(3, 1)
+        (shading, shine), (tint, sheen) = (light + fine_light).split(1, 1), paint.split(3, 1)
+        normals = normals + fine_normals + maps.new_tensor([0, 0, 1])[:, None, None]
+        normals = normals * (normals.square().sum(1, keepdim=True) + 1e-12).rsqrt()
+        shares = torch.sigmoid(6 * shine + 4 * sheen - maps.new_tensor([2.5, 4.5])[:, None, None])
         within = mean_within(x.float(), alpha[..., ::2, ::2]).flatten(1)
         finish = torch.sigmoid(self.finish(torch.cat([summary, within], 1)).float() - maps.new_tensor([0, 2]))
-        planes = [normals, maps[:, 3:6] * 0.3, shading + 0.3 * paint[:, :3], shares]
+        planes = [normals, lengths * 0.3, shading + 0.3 * tint, shares]
         return torch.cat(planes, 1), torch.cat([self.summary(summary).float(), finish], 1)
 
 
