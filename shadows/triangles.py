@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -30,6 +32,21 @@ class Triangles:
         vertices, faces, uv, face_stencils, holes = (torch.as_tensor(array, device=device) for array in arrays)
         radius = float(lengths(mesh.vertices - center).max())
         return cls(vertices, faces, uv, face_stencils, holes, tuple(center.tolist()), radius)
+
+    @classmethod
+    def join(cls, parts: Sequence[Triangles]) -> Triangles:
+        vertices = torch.cat([part.vertices for part in parts])
+        holed = [part.stencils if part.stencils.numel() > 1 else part.stencils[:0] for part in parts]
+        first_vertex = accumulate((len(part.vertices) for part in parts), initial=0)
+        first_stencil = accumulate(map(len, holed), initial=0)
+        faces, stencil_of = [], []
+        for part, vertex, stencil in zip(parts, first_vertex, first_stencil, strict=False):
+            faces.append(part.faces + vertex)
+            stencil_of.append(part.face_stencils + stencil * (part.face_stencils >= 0).int())
+        stencils = torch.cat([each for each in holed if len(each)] or [parts[0].stencils])
+        center = (vertices.amin(0) + vertices.amax(0)) / 2
+        radius, uv = (vertices - center).norm(dim=1).max().item(), torch.cat([part.uv for part in parts])
+        return cls(vertices, torch.cat(faces), uv, torch.cat(stencil_of), stencils, tuple(center.tolist()), radius)
 
     @cached_property
     def coordinates(self) -> Tensor:

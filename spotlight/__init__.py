@@ -11,11 +11,13 @@ from shadows.light import Light
 
 if TYPE_CHECKING:
     from spotlight.estimators.transparency import is_cutout
+    from spotlight.insert import Insert
     from spotlight.lighting.request import as_lights
     from spotlight.networks.hub import fetch_models, model_revision
     from spotlight.networks.runtime import choose_device, weight_files
-    from spotlight.pipeline import check_options, relight, relight_frames
+    from spotlight.pipeline import check_options, prepare_room, relight, relight_frames
     from spotlight.preparation.prepare import prepare
+    from spotlight.preparation.room import Room
     from spotlight.preparation.shrink import shrunk
     from spotlight.result import Result
     from spotlight.scene import Scene
@@ -24,6 +26,9 @@ _MODULES = {
     "relight": "pipeline",
     "relight_frames": "pipeline",
     "prepare": "preparation.prepare",
+    "prepare_room": "pipeline",
+    "Room": "preparation.room",
+    "Insert": "insert",
     "check_options": "pipeline",
     "shrunk": "preparation.shrink",
     "as_lights": "lighting.request",
@@ -37,8 +42,10 @@ _MODULES = {
 }
 __all__ = [
     "InputError",
+    "Insert",
     "Light",
     "Result",
+    "Room",
     "Scene",
     "as_lights",
     "check_options",
@@ -47,6 +54,7 @@ __all__ = [
     "is_cutout",
     "model_revision",
     "prepare",
+    "prepare_room",
     "relight",
     "relight_frames",
     "shrunk",

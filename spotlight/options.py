@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from spotlight.backbones.backbone import Backbone
     from spotlight.backbones.registry import CropRenderer
     from spotlight.estimators.intrinsics import Intrinsics
+    from spotlight.insert import Insert
     from spotlight.io import Source
 
 Numbers = Sequence[float] | np.ndarray
@@ -129,10 +130,14 @@ class ObjectOptions(TypedDict, total=False):
         "Numbers | None", Option(cells.numbers, "L,T,R,B", "A box round the object, in fractions.", checks.checked_box)
     ]
     insert: Annotated[
-        "Source | Mesh | trimesh.Trimesh | trimesh.Scene | None",
+        "Source | Mesh | trimesh.Trimesh | trimesh.Scene | Insert | Sequence[Insert | Source | Mesh] | None",
         _file("A 3D model or an RGBA cutout to put into the picture."),
     ]
-    at: Annotated["Numbers | None", _place("Where its base touches the scene, in fractions.")]
+    at: Annotated[
+        "Numbers | None",
+        Option(cells.numbers, "X,Y", "Where its base touches the scene, in fractions.", checks.checked_foot),
+    ]
+    height: Annotated["float | None", _number("METRES", "Its true height.", 0.001, 100, "metres")]
     size: Annotated[
         "float | None",
         _number(
@@ -188,15 +193,18 @@ class ObjectOptions(TypedDict, total=False):
 class BackgroundOptions(TypedDict, total=False):
     fov: Annotated[
         "float | None",
-        _number("DEGREES", "The horizontal field of view. Default: from EXIF, else usual.", 1, 150, "degrees"),
+        _number("DEGREES", "The horizontal field of view. Default: from EXIF, else estimated.", 1, 150, "degrees"),
     ]
     pitch: Annotated[
         "float | None", _number("DEGREES", "How far the camera looks down. Default: estimated.", -60, 90, "degrees")
     ]
+    camera_height: Annotated[
+        "float | None",
+        _number("METRES", "The camera's height above the floor. Default: estimated.", 0.01, 1000, "metres"),
+    ]
     depth: Annotated["Source | None", _file("The picture's known depth.")]
     normals: Annotated["Source | None", _file("The picture's known normals, in camera axes.")]
     albedo: Annotated["Source | None", _file("The picture's known albedo.")]
-    pixel_height: Annotated["Source | None", _file("A cutout's known height above the ground, in pixels.")]
     flat_ground: Annotated[
         "bool", _flag("Take the ground to be flat and endless, in place of the depth model. No download.")
     ]
@@ -206,6 +214,10 @@ class BackgroundOptions(TypedDict, total=False):
             cells.text, "NAME", "A transformers depth model: a hub id or a folder.", default="Intel/zoedepth-nyu-kitti"
         ),
     ]
+
+
+class ObjectMapOptions(TypedDict, total=False):
+    pixel_height: Annotated["Source | None", _file("A cutout's known height above the ground, in pixels.")]
     estimator: Annotated[
         "str | Intrinsics | None",
         Option(cells.text, "marigold|rgbx", "A large estimator of the object's normals and albedo."),
@@ -253,7 +265,11 @@ class MethodOptions(SamplerOptions, BackboneOptions, total=False):
     ]
 
 
-class SceneOptions(ObjectOptions, BackgroundOptions, DeviceOptions, total=False):
+class RoomOptions(BackgroundOptions, DeviceOptions, total=False):
+    """The keywords of `prepare_room`."""
+
+
+class SceneOptions(ObjectOptions, ObjectMapOptions, RoomOptions, total=False):
     """The keywords of `prepare`."""
 
 

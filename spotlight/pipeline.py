@@ -28,6 +28,7 @@ from spotlight.options import (
     LightDir,
     LookOptions,
     RelightOptions,
+    RoomOptions,
     SamplerOptions,
     SceneOptions,
     checked,
@@ -37,7 +38,8 @@ from spotlight.options import (
 )
 from spotlight.preparation.backdrop_stage import with_room_for
 from spotlight.preparation.devices import frames_of
-from spotlight.preparation.prepare import prepare
+from spotlight.preparation.prepare import prepare, survey_room
+from spotlight.preparation.room import Room
 from spotlight.result import Result
 from spotlight.scene import Scene
 from spotlight.settings import Settings
@@ -47,25 +49,34 @@ MOST_LIGHTS = 32  # in one picture, which keeps each one's shading and shadow
 
 
 @takes(RelightOptions)
-def relight(image: Source | Scene, light_dir: LightDir | None = None, **options: Unpack[RelightOptions]) -> Result:
+def relight(
+    image: Source | Room | Scene, light_dir: LightDir | None = None, **options: Unpack[RelightOptions]
+) -> Result:
     """Give an object new shading and a matching cast shadow. docs/api.md says more of each option.
 
-    `image` is a path, bytes, an open file, a PIL image, an array or a `Scene`. `light_dir` points at the light:
-    (azimuth, elevation) in degrees, a vector, a `Light`, a list of them, "match" or an HDR panorama. Without it, a
-    drawn `shadow` decides the light. The options from `mask` on go to `prepare`.
+    `image` is a path, bytes, an open file, a PIL image, an array, a `Room` or a `Scene`. `light_dir` points at the
+    light: (azimuth, elevation) in degrees, a vector, a `Light`, a list of them, "match" or an HDR panorama. Without it,
+    a drawn `shadow` decides the light. The options from `mask` on go to `prepare`.
     """
     shadow = options.get("shadow")
     request = _request(light_dir, options)
     method = _Method.of(options)
 
     drawing: np.ndarray | None = None
-    if shadow is not None and not isinstance(image, Scene) and not any(map(options.get, ("pad", "canvas"))):
+    if shadow is not None and not isinstance(image, Room | Scene) and not any(map(options.get, ("pad", "canvas"))):
         image = read_picture(image)  # its size is known, so the drawing can fail early
         drawing = read_drawing(shadow, image)
     scene = _prepared(image, only(SceneOptions, options))
     if shadow is not None and drawing is None:
         drawing = read_drawing(shadow, scene.background)
     return next(frames_of(scene, lambda own, _: method.results(own, [request.lighting(own, drawing)])))
+
+
+@takes(RoomOptions)
+def prepare_room(image: Source, **options: Unpack[RoomOptions]) -> Room:
+    """Do a background's work once: its depth, camera, surfaces and light. Then furnish it as often as you like."""
+    room = survey_room(image, options)
+    return room
 
 
 @takes(FrameOptions)
@@ -159,7 +170,7 @@ def _request(light_dir: LightDir | None, options: Mapping[str, Any]) -> LightReq
     return request
 
 
-def _prepared(image: Source | Scene, options: dict[str, Any]) -> Scene:
+def _prepared(image: Source | Room | Scene, options: dict[str, Any]) -> Scene:
     if not isinstance(image, Scene):
         return prepare(image, **options)
     device = options.pop("device", None)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +18,7 @@ from shadows.light import Light
 from shadows.raster import Buffers
 from shadows.receiver import Receiver
 from shadows.triangles import Triangles
+from shadows.vectors import bounds_of
 from spotlight.estimators.layout import Layout
 from spotlight.imaging.boxes import Box
 from spotlight.io import Picture
@@ -25,8 +27,29 @@ from spotlight.options import Stance
 REACH = 10  # of a stage, in half-sizes of the object from its centre
 
 Derived = TypeVar("Derived")
-_derived: WeakKeyDictionary[Scene, dict[Callable, Any]] = WeakKeyDictionary()
+_derived: WeakKeyDictionary[_Deriving, dict[Callable, Any]] = WeakKeyDictionary()
 _deriving = threading.RLock()
+
+
+class _Deriving:
+    def derived(self, make: Callable[[Self], Derived]) -> Derived:
+        """`make(self)`, made once and freed with this value. It must not hold this value."""
+        with _deriving:
+            kept = _derived.setdefault(self, {})
+            if make not in kept:
+                kept[make] = make(self)
+            return kept[make]
+
+
+@dataclass(frozen=True, eq=False)
+class Site(_Deriving):
+    """A background by itself. What is derived from it is the same whatever is put into it."""
+
+    picture: Picture
+    albedo: Picture | None  # if it was given
+    camera: Camera
+    layout: Layout
+    offline: bool  # nothing may be downloaded for it
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +84,30 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Piece:
+    """One of the things that were put into a room."""
+
+    scene: Scene  # of it alone; that layout's ground is what it stands on
+    name: str
+    foot: tuple[float, float]  # where its base is, as fractions of the picture
+    metre: float  # in the scene's units
+    visible: np.ndarray  # its subject's alpha, less the other pieces in front
+    carrier: Scene | None = None  # that of the piece which it stands on
+    floats: bool = False
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """(2, 3): the lowest and the highest corner, in level axes."""
+        return bounds_of(self.scene.subject.caster.vertices.cpu().numpy())
+
+    @property
+    def height(self) -> float:
+        """In metres."""
+        return float(np.ptp(self.bounds[:, 1])) / self.metre
+
+
+@dataclass(frozen=True, eq=False)
+class Scene(_Deriving):
     """Made by `prepare`. Pass it to `relight` as often as you like."""
 
     background: Picture  # without the object's old shadow; wholly transparent for a cutout alone
@@ -76,18 +122,12 @@ class Scene:
     stance: Stance = "standing"
     true_color: bool = False  # the default of that option
     grows: bool = False  # its frame is widened to hold each shadow
+    site: Site | None = None  # None for an object alone
+    pieces: tuple[Piece, ...] = ()  # those that were inserted; `subject` is all of them together
 
     @property
     def device(self) -> torch.device:
         return self.stage.irradiance.device
-
-    def derived(self, make: Callable[[Scene], Derived]) -> Derived:
-        """`make(self)`, made once and freed with the scene. It must not hold the scene."""
-        with _deriving:
-            kept = _derived.setdefault(self, {})
-            if make not in kept:
-                kept[make] = make(self)
-            return kept[make]
 
     def __repr__(self) -> str:
         return f"<Scene {self.camera.width}×{self.camera.height}, object at {self.subject.box}>"

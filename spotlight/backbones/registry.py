@@ -21,9 +21,10 @@ class CropRenderer(Protocol):
 
 def _builtin(name: str, options: Options) -> Loader:
     from spotlight.backbones.builtin.backbone import Builtin
+    from spotlight.backbones.piecewise import Piecewise
 
     refuse_options(options, (), "the built-in backbone")
-    return lambda scene: Builtin()
+    return lambda scene: Piecewise(Builtin()) if len(scene.pieces) > 1 else Builtin()
 
 
 def _shader(name: str, options: Options) -> Loader:

@@ -38,6 +38,8 @@ class Fingerprints:
         def content(value: object) -> object:
             if isinstance(value, tuple):
                 return [content(item) for item in value]
+            if isinstance(value, spotlight.Insert):
+                return content(value.source), value.placement
             if isinstance(value, dict):
                 return {name: content(item) for name, item in value.items()}
             if isinstance(value, str) and value in models:

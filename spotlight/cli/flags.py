@@ -43,6 +43,8 @@ class TableCommand(click.Command):
                 values[name] = written
             elif isinstance(written, str):
                 values[name] = _converted(name, convert, written)
+            elif written and name == "insert":
+                values[name] = _converted(name, convert, written[0] if len(written) == 1 else list(written))
             elif written:
                 values[name] = tuple(item for text in written for item in _converted(name, convert, text))
         return self.run(values, **given)
@@ -57,10 +59,10 @@ def _flag(name: str, option: Option) -> click.Option:
     if option.convert is cells.flag:
         return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=option.described)
     names = [name, flag, *_ALIASES.get(name, ())]
-    return click.Option(names, metavar=option.metavar, multiple=name == "light", help=option.described)
+    return click.Option(names, metavar=option.metavar, multiple=name in ("light", "insert"), help=option.described)
 
 
-def _converted(name: str, convert: Callable[[Any], Any], written: str) -> Any:
+def _converted(name: str, convert: Callable[[Any], Any], written: Any) -> Any:
     try:
         return as_path(written) if convert is Path else convert(written)
     except ValueError as error:

@@ -23,10 +23,18 @@ def estimate_depth(srgb: np.ndarray, name: str, device: torch.device) -> np.ndar
     return _estimate((srgb.clip(0, 1) * 255 + 0.5).astype(np.uint8).tobytes(), srgb.shape, name, device).copy()
 
 
+def is_metric(name: str, device: torch.device) -> bool:
+    """Whether its depth is in metres."""
+    return name == DEFAULT_MODEL or _output_of(_model(name, device).config) == "depth"
+
+
+def _model(name: str, device: torch.device) -> Any:
+    return pretrained("AutoModelForDepthEstimation", name, device, _ALTERNATIVE, _tune)
+
+
 @lru_cache(maxsize=8)  # people try many objects and placements in one background
 def _estimate(levels: bytes, shape: tuple[int, ...], name: str, device: torch.device) -> np.ndarray:
-    model = pretrained("AutoModelForDepthEstimation", name, device, _ALTERNATIVE, _tune)
-    processor = processor_of(name, _ALTERNATIVE)
+    model, processor = _model(name, device), processor_of(name, _ALTERNATIVE)
     # Processors keep the aspect and pad by reflection, which fails on a sliver and is slow on a panorama.
     height, width = shape[:2]
     size = (max(width, height // 2, 64), max(height, width // 2, 64))

@@ -46,14 +46,15 @@ def layout_from_depth(
     normals: np.ndarray | None = None,
     measured: bool = False,
     hint: tuple[float, float] = (0, 0),
+    roll: float = 0.0,
 ) -> Layout:
     """`camera` is untilted and has the maps' size. `hidden` marks an object that is not part of the background.
 
-    `hint` is a second opinion of the pitch, and its weight.
+    `hint` is a second opinion of the pitch, and its weight. `roll` serves where the depth does not tell it.
     """
     known = np.ones(depth.shape, bool) if hidden is None else _clear_of(hidden, measured)
     plane = support_plane(depth, camera, foot, known, pitch if measured else None)
-    tilt = {"pitch": float(np.degrees(np.arcsin(plane.up[2]))), "roll": 0.0}
+    tilt = {"pitch": float(np.degrees(np.arcsin(plane.up[2]))), "roll": roll}
     if pitch is not None:
         tilt["pitch"] = pitch
     elif measured:  # an estimate's roll is mostly error, and most pictures are level
@@ -69,11 +70,13 @@ def layout_from_depth(
     scale = max(depth.shape) / 512
     if measured:
         on_ground = smoothstep(np.abs(above), 0.02, 0.01)
+        clear = on_ground > 0.5
     else:
         facing_up = blurred(_smooth_normals(points, scale) @ plane.up, 2 * scale)
         # An estimated floor is bent, so what faces up counts as ground even a little off the plane.
         on_ground = smoothstep(np.abs(above), 0.3, 0.15) * smoothstep(facing_up, 0.6, 0.85)
         on_ground = np.maximum(on_ground, smoothstep(np.abs(above), 0.03, 0.015) * smoothstep(facing_up, 0.2, 0.5))
+        clear = (np.abs(above) < 0.08) & (facing_up > 0.92)
     on_ground = filled(on_ground, known) * smoothstep(-level.rays()[..., 1], 0.01, 0.04)
     depth = 1 / filled(1 / depth, known)
     if not measured:  # a depth model puts the sky just behind the last thing it knows, where it would catch shadows
@@ -91,7 +94,8 @@ def layout_from_depth(
     else:
         normals = _smooth_normals(level.unproject(depth), 2 * scale)
         normals = unit(normals + on_ground[..., None] * (UP - normals))
-    return Layout(level, depth.astype(np.float32), normals, on_ground.astype(np.float32), -float(height), measured)
+    depth, on_ground = depth.astype(np.float32), on_ground.astype(np.float32)
+    return Layout(level, depth, normals, on_ground, -float(height), measured, clear & (on_ground > 0.5))
 
 
 def support_plane(
@@ -131,10 +135,11 @@ def support_plane(
     return plane
 
 
-def open_spot(layout: Layout) -> Fractions:
-    """A clear place on the ground, toward the lower middle of the picture."""
+def clearest_spot(layout: Layout) -> Fractions:
+    """An open place on the ground, toward the lower middle of the picture."""
     height, width = layout.depth.shape
-    room = distance_from(np.pad(layout.on_ground < 0.5, 1, constant_values=True))[1:-1, 1:-1] / max(height, width)
+    clear = layout.on_ground > 0.5 if layout.clear is None else layout.clear
+    room = distance_from(np.pad(~clear, 1, constant_values=True))[1:-1, 1:-1] / max(height, width)
     x, y = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
     appeal = np.minimum(room, 0.1) * np.exp(-((x - USUAL_SPOT[0]) ** 2 + (y - USUAL_SPOT[1]) ** 2) / 0.1)
     return (float(x.flat[appeal.argmax()]), float(y.flat[appeal.argmax()])) if appeal.max() > 0 else USUAL_SPOT

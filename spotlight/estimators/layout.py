@@ -17,3 +17,4 @@ class Layout:
     on_ground: np.ndarray  # (h, w): 1 on the surface that the object stands on
     ground: float  # that surface's y
     measured: bool  # the depth was given, not estimated
+    clear: np.ndarray | None = None  # (h, w) bool: where the ground is beyond doubt. None if it is only supposed.

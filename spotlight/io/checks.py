@@ -10,6 +10,7 @@ import numpy as np
 from shadows.errors import InputError
 
 Check = Callable[[str, Any], Any]  # from an option's name and value to the value in its plain form
+LOWEST_FOOT = 3
 _FRACTIONS = "fractions of the picture's width and height, from the top left"
 
 
@@ -56,6 +57,14 @@ def checked_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
 
 def checked_place(name: str, value: Any) -> tuple[float, ...]:
     return checked_numbers(name, value, 2, 0, 1, _FRACTIONS)
+
+
+def checked_foot(name: str, value: Any) -> tuple[float, ...]:
+    """Like a place, but a piece may stand below the frame."""
+    x, y = checked_numbers(name, value, 2, 0, LOWEST_FOOT, _FRACTIONS)
+    if x > 1:
+        raise InputError(f"{name} is {(x, y)}, beside the picture. Give an x from 0 to 1 ({_FRACTIONS}).")
+    return x, y
 
 
 def checked_box(name: str, value: Any) -> tuple[float, ...]:

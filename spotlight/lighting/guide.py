@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -22,10 +23,26 @@ class Guide:
     opposite: bool  # the negative branch has the opposite light's shadow; otherwise it has none
     drawn: Tensor | None = None  # replaces the rendered shadow
     weight: float = 1.0  # relative to the other lights of the same picture
+    others: tuple[Guide, ...] = ()  # the same light on the other pieces of a room
 
     @cached_property
     def maps(self) -> ShadowMaps:
         return ShadowMaps.of_light(self.scene.subject.caster, self.light)
+
+    def among(self, others: Sequence[Guide]) -> Guide:
+        guide = replace(self, others=tuple(others))
+        vars(guide)["maps"] = self.maps
+        return guide
+
+    def direct(self, points: Tensor, normals: Tensor, face_normals: Tensor) -> Tensor:
+        """(N,): the cosine-weighted light that reaches points of the object, past itself and the other pieces."""
+        direct = self.maps.on_surface(points, normals, face_normals)
+        for other in self.others:
+            # Lifted as on the other's own surface, where the two touch.
+            lift = 1.8 * other.maps.triangles.radius / other.maps.maps.shape[1]
+            lifted = points.add(face_normals, alpha=lift)
+            direct *= 1 - other.maps.on_receiver(lifted, normals, torch.full_like(direct, lift / 3))
+        return direct
 
     @cached_property
     def shadow(self) -> Tensor:

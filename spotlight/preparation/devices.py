@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -12,14 +13,15 @@ import torch
 from shadows.errors import InputError
 from shadows.exact import exact_arithmetic
 from spotlight.networks.runtime import CPU, choose_device, gpu_failure, say_cpu_is_used
-from spotlight.scene import Scene
+from spotlight.scene import Piece, Scene
 
 Frame = TypeVar("Frame")
+Made = TypeVar("Made")
 
-_on_named_device: WeakSet[Scene] = WeakSet()
+_on_named_device: WeakSet[Any] = WeakSet()
 
 
-def prepared_on(device: str | torch.device | None, make: Callable[[torch.device], Scene]) -> Scene:
+def prepared_on(device: str | torch.device | None, make: Callable[[torch.device], Made]) -> Made:
     chosen = choose_device(device)
     try:
         with exact_arithmetic():
@@ -60,11 +62,22 @@ def _leave(device: torch.device, error: Exception, named: bool) -> None:
     say_cpu_is_used(failure)
 
 
-def _on_cpu(value: Any) -> Any:
+def _on_cpu(scene: Scene) -> Scene:
+    @cache  # a piece knows its carrier by identity
+    def piece_scene(own: Scene) -> Scene:
+        return replace(_moved(own), pieces=tuple(map(piece_of, own.pieces)))
+
+    def piece_of(piece: Piece) -> Piece:
+        return replace(piece, scene=piece_scene(piece.scene), carrier=piece.carrier and piece_scene(piece.carrier))
+
+    return piece_scene(scene)
+
+
+def _moved(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
         return value.cpu()
     if not is_dataclass(value) or isinstance(value, type):
         return value
     parts = {field.name: getattr(value, field.name) for field in fields(value)}
-    moved = {name: own for name, part in parts.items() if (own := _on_cpu(part)) is not part}
+    moved = {name: own for name, part in parts.items() if (own := _moved(part)) is not part}
     return replace(value, **moved) if moved else value

@@ -36,8 +36,14 @@ def ground_point(camera: Camera, ground: float, foot: Fractions) -> np.ndarray:
 
 def stand(mesh: Mesh, camera: Camera, ground: float, foot: Fractions, size: float | None, yaw: float) -> Mesh:
     """The model in level axes, with the centre of its base at `foot` and `size` of the picture's height."""
-    mesh, base = standing(placed(standing(mesh), turn=(0, yaw, 0))), ground_point(camera, ground, foot)
-    distance = float(camera.project(base)[2])
+    turned = standing(placed(standing(mesh), turn=(0, yaw, 0)))
+    return sized(turned, camera, ground_point(camera, ground, foot), size)
+
+
+def sized(mesh: Mesh, camera: Camera, base: np.ndarray, size: float | None) -> Mesh:
+    """A model of about unit size, with its origin moved to `base`."""
+    x, y, distance = camera.project(base).tolist()
+    foot = x / camera.width, y / camera.height
     largest = 0.8 * distance / lengths(mesh.vertices).max()  # any larger, and it reaches the camera
     scale = min(0.1 * distance, largest)
     for _ in range(6):  # perspective makes the height in the picture nonlinear in the scale
@@ -61,7 +67,7 @@ def picture_box(mesh: Mesh, camera: Camera) -> Box:
     left, top = np.floor(low[:2] - 1).clip(0, limit).astype(int).tolist()
     right, bottom = np.ceil(high[:2] + 1).clip(0, limit).astype(int).tolist()
     if left >= right or top >= bottom:
-        raise InputError("The model is placed off the picture. Check pose, or use at and size.")
+        raise InputError("The model is placed off the picture. Check at, or pose.")
     return left, top, right, bottom
 
 

@@ -4,75 +4,87 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import Unpack
 
 import torch
 
-import shadows
 from shadows.errors import InputError
-from shadows.files import MODEL_SUFFIXES
-from shadows.mesh import Mesh
 from spotlight.estimators.intrinsics import intrinsics_estimator
 from spotlight.estimators.matting import separated
 from spotlight.estimators.stance import STEEP
 from spotlight.estimators.transparency import is_cutout
-from spotlight.io import Picture, Source, is_source, read_mask, read_picture
+from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
-from spotlight.io.reading import label_of
-from spotlight.options import SceneOptions, table, takes, with_defaults
+from spotlight.options import BackgroundOptions, RoomOptions, SceneOptions, only, table, takes, with_defaults
 from spotlight.preparation.alone import on_its_own, out_of_photo
 from spotlight.preparation.devices import prepared_on
 from spotlight.preparation.framing import Frame
-from spotlight.preparation.inserted import with_cutout, with_model
+from spotlight.preparation.inserted import furnished
 from spotlight.preparation.options import Placement
 from spotlight.preparation.photo import in_photo
+from spotlight.preparation.recent import Recent
+from spotlight.preparation.room import Room
 from spotlight.preparation.solid import KnownMaps
 from spotlight.preparation.stance import in_stance
 from spotlight.preparation.survey import Survey
-from spotlight.scene import Scene
-
-if TYPE_CHECKING:
-    import trimesh
+from spotlight.preparation.wanted import Wanted, wanted_pieces
+from spotlight.scene import Scene, Site
 
 _PICKS = ("mask", "point", "box")
 _FRAMING = ("canvas", "fill", "pad")
 
 
 @takes(SceneOptions)
-def prepare(image: Source, **options: Unpack[SceneOptions]) -> Scene:
+def prepare(image: Source | Room, **options: Unpack[SceneOptions]) -> Scene:
     """Do everything that does not depend on the light. docs/api.md says more of each option."""
-    options = with_defaults(SceneOptions, options)
-    place, picture, insert = Placement.of(options), read_picture(image), options["insert"]
-    inserted = None if insert is None else _read_insert(insert, place.up)
-    unread = picture.doubts + (inserted.doubts if isinstance(inserted, Picture) else ())
-
-    def make(device: torch.device) -> Scene:
-        scene = _scene(picture, inserted, place, options, device)
-        return replace(scene, doubts=tuple(dict.fromkeys(scene.doubts + unread)))
-
-    return prepared_on(options["device"], make)
-
-
-def _scene(
-    picture: Picture, inserted: Mesh | Picture | None, place: Placement, options: SceneOptions, device: torch.device
-) -> Scene:
-    mask = options["mask"]
-    picked = any(options.get(name) is not None for name in _PICKS)
-    alone = inserted is None and not picked and is_cutout(picture)
-    _refuse_unused(options, inserted, alone)
+    room = image if isinstance(image, Room) else None
+    if room and (fixed := only(BackgroundOptions, options)):
+        raise InputError(
+            f"This room is already prepared, so {', '.join(fixed)} cannot change. Pass it to prepare_room()."
+        )
+    picture, recent = (image.site.picture, image.recent) if isinstance(image, Room) else (read_picture(image), Recent())
+    recent.begin()
+    wanted, options = wanted_pieces(options, recent), with_defaults(SceneOptions, options)
+    alone = not wanted and all(options.get(name) is None for name in _PICKS) and is_cutout(picture)
+    _refuse_unused(options, wanted, alone)
+    cutouts = [each.thing for each in wanted if isinstance(each.thing, Picture)]
+    unread = tuple(doubt for each in (picture, *cutouts) for doubt in each.doubts)
+    holder, heights = [*cutouts, picture][0], options["pixel_height"]
+    pixel_height = None if heights is None else read_pixel_height(heights, (holder.height, holder.width))
     frame = Frame.of(picture, options)
 
+    def make(device: torch.device) -> Scene:
+        known = KnownMaps(pixel_height, estimator=intrinsics_estimator(options["estimator"], device))
+        if wanted:
+            own = room or Room.of(_survey(picture, options, device), options["camera_height"])
+            scene = furnished(own, wanted, known, options["stance"], device)
+        else:
+            survey = _survey(picture, options, device) if room is None else _picked_in(room.survey, options, device)
+            scene = _of_its_object(survey, known, frame, alone, options)
+        return replace(scene, doubts=tuple(dict.fromkeys(scene.doubts + unread)))
+
+    return prepared_on(options["device"] or (None if room is None else room.device), make)
+
+
+def survey_room(image: Source, given: RoomOptions) -> Room:
+    """From options that are checked."""
+    picture, options = read_picture(image), with_defaults(SceneOptions, given)
+    room = prepared_on(options["device"], lambda on: Room.of(_survey(picture, options, on), options["camera_height"]))
+    return replace(room, device=options["device"])
+
+
+def _survey(picture: Picture, options: SceneOptions, device: torch.device) -> Survey:
     maps = options["depth"], options["normals"], options["albedo"]
-    survey = Survey.of(picture, place, *maps, options["flat_ground"], options["depth_model"], device)
-    if isinstance(inserted, Mesh):
-        return with_model(survey, inserted)
-    holder, pixel_height = inserted or picture, options["pixel_height"]
-    heights = None if pixel_height is None else read_pixel_height(pixel_height, (holder.height, holder.width))
-    known = KnownMaps(heights, estimator=intrinsics_estimator(options["estimator"], device))
-    if inserted is not None:
-        return in_stance(with_cutout(survey, inserted, known), place.stance or "standing")
+    return Survey.of(picture, Placement.of(options), *maps, options["flat_ground"], options["depth_model"], device)
+
+
+def _picked_in(survey: Survey, options: SceneOptions, device: torch.device) -> Survey:
+    place = replace(Placement.of(options), fov=survey.place.fov, pitch=survey.place.pitch)
+    return replace(survey, place=place, device=device)
+
+
+def _of_its_object(survey: Survey, known: KnownMaps, frame: Frame, alone: bool, options: SceneOptions) -> Scene:
+    picture, place, mask, heights = survey.picture, survey.place, options["mask"], known.pixel_height
     known = replace(known, normals=survey.normals, albedo=survey.albedo)
     if alone:
         return on_its_own(survey, known, frame)
@@ -82,22 +94,12 @@ def _scene(
     scene = in_photo(survey, marked, known)
     pixels = separated(picture.linear(scene.subject.box), scene.subject.alpha)[0]
     lies = scene.camera.pitch >= STEEP and heights is None
-    scene = replace(scene, subject=replace(scene.subject, pixels=pixels))
+    site = Site(scene.background, survey.albedo, scene.camera, scene.layout, survey.offline)
+    scene = replace(scene, subject=replace(scene.subject, pixels=pixels), site=site)
     return in_stance(scene, place.stance or ("flat" if lies else "standing"))
 
 
-def _read_insert(insert: Source | Mesh | trimesh.Trimesh | trimesh.Scene, up: Literal["y", "z"]) -> Mesh | Picture:
-    model_file = isinstance(insert, str | PathLike) and Path(insert).suffix.lower() in MODEL_SUFFIXES
-    if model_file or isinstance(insert, Mesh) or not is_source(insert):
-        return shadows.load_mesh(insert, up=up)  # looked up late, so that only a model waits for trimesh to load
-    cutout = read_picture(insert, "insert")
-    if cutout.alpha is None:
-        name = label_of(insert, "insert")
-        raise InputError(f"{name} has no transparency, so it is not a cutout. Insert an RGBA picture or a 3D model.")
-    return cutout
-
-
-def _refuse_unused(options: Mapping[str, object], inserted: Mesh | Picture | None, alone: bool) -> None:
+def _refuse_unused(options: Mapping[str, object], wanted: Sequence[Wanted], alone: bool) -> None:
     """An option that this kind of input would ignore is a mistake."""
 
     def refuse(names: Sequence[str], reason: str) -> None:
@@ -106,15 +108,15 @@ def _refuse_unused(options: Mapping[str, object], inserted: Mesh | Picture | Non
             if value is not None and (default is None or value != default):
                 raise InputError(f"{name} {reason}")
 
-    if inserted is None:
-        refuse(("at", "size", "yaw", "pose"), "places an inserted object. Pass insert= too.")
-    else:
-        refuse(_PICKS, "picks an object in the image, and insert adds one. Use one of them.")
-    if isinstance(inserted, Mesh):
+    if not wanted:
+        placing = "at", "height", "size", "yaw", "pose", "camera_height"
+        refuse(placing, "places an inserted object. Pass insert= too.")
+    elif not any(isinstance(each.thing, Picture) for each in wanted):
         refuse(("pixel_height", "estimator", "stance"), "is for pictures of objects, not 3D models.")
-    else:
-        refuse(("yaw", "pose"), "needs a 3D model; a cutout cannot be turned. Use at and size.")
-    if inserted is not None:
+    if len(wanted) > 1:
+        refuse(("pixel_height", "stance"), "is for one cutout, and there are several pieces. Leave it out.")
+    if wanted:
+        refuse(_PICKS, "picks an object in the image, and insert adds one. Use one of them.")
         refuse(("backdrop", *_FRAMING), "is for an object alone, and insert puts one into a picture. Leave one out.")
     elif not alone and options["backdrop"] is None:
         refuse(_FRAMING, "needs a cutout, or a backdrop to replace this photo's background, such as 'white'.")

@@ -14,7 +14,7 @@ from spotlight.imaging.boxes import Box, fitted, size_of
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.io.bands import pointwise
-from spotlight.scene import Scene
+from spotlight.scene import Piece, Scene
 
 Maps = TypeVar("Maps")
 Whole = TypeVar("Whole", bound=Scene | Picture)
@@ -62,7 +62,17 @@ def _on_background(scene: Scene, background: Picture) -> Scene:
     receiver = replace(receiver, footprints=receiver.footprints * widening)
     stage = replace(_sampled(scene.stage, size_of(box)), box=box, receiver=receiver)
     camera = scene.camera.resized(background.width, background.height)
-    return replace(scene, background=background, camera=camera, stage=stage, subject=subject)
+    small = replace(scene, background=background, camera=camera, stage=stage, subject=subject, pieces=())
+    if len(scene.pieces) == 1:
+        return replace(small, pieces=(replace(scene.pieces[0], scene=small, visible=alpha),))
+    scenes = {piece.scene: _on_background(piece.scene, background) for piece in scene.pieces}
+    return replace(small, pieces=tuple(_piece_in(piece, scenes) for piece in scene.pieces))
+
+
+def _piece_in(piece: Piece, scenes: dict[Scene, Scene]) -> Piece:
+    own = scenes[piece.scene]
+    visible = resized(piece.visible, *size_of(own.subject.box))
+    return replace(piece, scene=own, visible=visible, carrier=piece.carrier and scenes[piece.carrier])
 
 
 def _sampled(maps: Maps, size: Any) -> Maps:

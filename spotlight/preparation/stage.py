@@ -1,5 +1,7 @@
 """The stage: the receiver, albedo and light of the background round the object."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -12,10 +14,12 @@ from spotlight.imaging.boxes import Box, fitted, size_of
 from spotlight.imaging.planes import blurred, reframed, smoothstep
 from spotlight.imaging.window import Window
 from spotlight.io import Picture
-from spotlight.scene import REACH, Stage, Subject
+from spotlight.preparation.recent import Recent
+from spotlight.scene import REACH, Scene, Site, Stage, Subject
 
 STAGE_PIXELS = 1.5e6
 SURVEY_PIXELS = 256 * 192
+CLOSEST_SURVEY = 4  # times finer, round a small object
 STUDIO_FLOOR = 0.45  # the neutral ground that a cutout alone takes its bounce light from
 FADE = 0.1  # of the stage's shorter side
 
@@ -28,22 +32,26 @@ def build_stage(
     subject: Subject,
     alone: bool,
     photographed: bool,
+    recent: Recent | None = None,
 ) -> Stage:
     """`alone`: the background is not a place. `photographed`: the object is in it, so hides part of it."""
     whole = (0, 0, camera.width, camera.height)
     box = Window(subject.box, cells=1, slope=1, power=1, reach=REACH).bounds(camera.width, camera.height)
     size, device = fitted(*size_of(box), STAGE_PIXELS), subject.caster.vertices.device
-    depth = 1 / reframed(1 / layout.depth, whole, box, size)
-    normals = unit(reframed(layout.normals, whole, box, size))
-    receiver = Receiver.from_depth(depth, camera.cropped(box).resized(*size), normals, device)
 
-    shading = None
+    def surface() -> Receiver:
+        depth = 1 / reframed(1 / layout.depth, whole, box, size)
+        normals = unit(reframed(layout.normals, whole, box, size))
+        return Receiver.from_depth(depth, camera.cropped(box).resized(*size), normals, device)
+
+    receiver, shading = (recent or Recent()).get((layout, box, device), surface), None
     if alone:
         irradiance, floor = np.ones(3, np.float32), np.full(3, STUDIO_FLOOR, np.float32)
         reflectance = np.broadcast_to(floor, (size[1], size[0], 3))
     else:
         # These vary slowly or only feed the low-resolution network, so a small copy is enough.
-        survey = fitted(camera.width, camera.height, SURVEY_PIXELS * min(camera.width / size_of(box)[0], 4) ** 2)
+        closeness = min(camera.width / size_of(box)[0], CLOSEST_SURVEY)
+        survey = fitted(camera.width, camera.height, SURVEY_PIXELS * closeness**2)
         linear = background.preview(*survey)
         nearness, on_floor = _round_the_foot(layout, subject, whole, survey, photographed)
         floor_color = _mean(linear, on_floor)
@@ -72,6 +80,27 @@ def build_stage(
         reach,
         alone,
     )
+
+
+def stage_in(
+    site: Site, camera: Camera, layout: Layout, subject: Subject, recent: Recent, carrier: Scene | None = None
+) -> Stage:
+    """For an inserted subject. One that stands on another has that one's light, and its top for a floor."""
+    picture, albedo = site.derived(_small_copies)
+    stage = build_stage(picture, albedo, camera, layout, subject, alone=False, photographed=False, recent=recent)
+    if carrier is None:
+        return stage
+    surface = carrier.subject.surface
+    top = surface.coverage * (surface.normals[..., 1].relu() ** 4 + 1e-6)
+    floor = (torch.tensordot(top, surface.albedo, 2) / top.sum()).clamp(0, 1)
+    return replace(stage, irradiance=carrier.stage.irradiance, floor_albedo=floor)
+
+
+def _small_copies(site: Site) -> tuple[Picture, Picture | None]:
+    """Already linear, and no larger than a stage ever reads them."""
+    size = fitted(site.camera.width, site.camera.height, SURVEY_PIXELS * CLOSEST_SURVEY**2)
+    albedo = site.albedo and Picture.from_linear(site.albedo.preview(*size))
+    return Picture.from_linear(site.picture.preview(*size)), albedo
 
 
 def _round_the_foot(

@@ -11,15 +11,9 @@ import torch
 from shadows.camera import Camera
 from spotlight.estimators.backdrop import Backdrop, plain_backdrop
 from spotlight.estimators.depth import estimate_depth
-from spotlight.estimators.ground import (
-    USUAL_PITCH,
-    USUAL_SPOT,
-    Fractions,
-    flat_layout,
-    layout_from_depth,
-    open_spot,
-)
+from spotlight.estimators.ground import USUAL_PITCH, USUAL_SPOT, Fractions, flat_layout, layout_from_depth
 from spotlight.estimators.layout import Layout
+from spotlight.estimators.perspective import LINE_PIXELS, USUAL_FOV, find_perspective
 from spotlight.estimators.shape import Shape
 from spotlight.estimators.stance import OVERHEAD, STEEP, lies_on_backdrop, shadow_rim
 from spotlight.imaging.boxes import fitted
@@ -30,7 +24,6 @@ from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.options import Placement
 
 OBJECT_SAY = 0.85  # in the pitch: a shadow looks right when the ground agrees with the object's own perspective
-USUAL_FOV = 55.0  # across the longer side
 ESTIMATED_PIXELS = 512 * 384
 MEASURED_PIXELS = 3e6
 
@@ -47,6 +40,7 @@ class Survey:
     offline: bool
     depth_model: str
     device: torch.device
+    tilt: tuple[float, float] | None = None  # the pitch and roll that the picture's straight lines show
 
     @classmethod
     def of(
@@ -79,6 +73,19 @@ class Survey:
             device,
         )
 
+    def with_perspective(self) -> Survey:
+        """With the lens and the tilt that are not known read from the picture's straight lines."""
+        picture, camera, pitch = self.picture, self.camera, self.place.pitch
+        longer, has_lens = max(picture.width, picture.height), bool(self.place.fov or picture.fov)
+        if has_lens and (pitch is not None or self.depth is not None):
+            return self
+        srgb = to_srgb(picture.preview(*fitted(picture.width, picture.height, LINE_PIXELS)).clip(0, 1))
+        found = find_perspective(srgb, camera.focal[0] / longer if has_lens else None, pitch)
+        if found.tilt is None:
+            return self
+        camera = replace(camera, focal=(found.focal * longer, found.focal * longer))
+        return replace(self, camera=camera, tilt=found.tilt if pitch is None and self.depth is None else None)
+
     @cached_property
     def backdrop(self) -> Backdrop | None:
         return plain_backdrop(self.picture)
@@ -96,10 +103,13 @@ class Survey:
         if hidden is not None and self.depth is None and self._is_flat_lay(hidden):
             return flat_layout(camera, OVERHEAD if self.place.pitch is None else self.place.pitch, USUAL_SPOT)
         depth = self._depth(holds_object=hidden is not None)
+        if self.tilt is not None:
+            hint, camera = (self.tilt[0], 1), replace(camera, roll=self.tilt[1] if depth is None else 0)
         if depth is None:
             return flat_layout(camera, self.place.pitch, foot or USUAL_SPOT, hint[0])
         hidden = None if hidden is None else resized(hidden, *self.size)
         options = {"pitch": self.place.pitch, "foot": foot, "hidden": hidden, "normals": self.normals, "hint": hint}
+        options |= {"roll": 0 if self.tilt is None else self.tilt[1]}
         return layout_from_depth(depth, camera, measured=self.depth is not None, **options)  # type: ignore[arg-type]
 
     def shadow_rim(self, alpha: np.ndarray) -> float | None:
@@ -127,6 +137,3 @@ class Survey:
         """The camera's pitch, as the object's own perspective tells it."""
         below_axis = (cutout.box[1] + cutout.box[3]) / 2 - self.camera.center[1]
         return shape.pitch - float(np.degrees(np.arctan2(below_axis, self.camera.focal[1])))
-
-    def spot(self) -> Fractions:
-        return self.place.at or open_spot(self.layout(None))

@@ -18,6 +18,7 @@ from spotlight.options import (
     LightOptions,
     LookOptions,
     MethodOptions,
+    ObjectMapOptions,
     ObjectOptions,
     Option,
     RelightOptions,
@@ -28,6 +29,7 @@ from spotlight.options import (
 )
 from spotlight.text import outputs
 from spotlight.text.lights import as_keywords, lightings
+from spotlight.text.pieces import beside, files_of, pieces
 
 Values = dict[str, Any]  # by option name; what was not given is left out
 
@@ -42,8 +44,16 @@ GROUPS: dict[str, dict[str, Option]] = {
         ),
         **table(LightOptions, DrawingOptions),
     },
-    "Object": {**table(ObjectOptions)},
-    "Scene": {**table(BackgroundOptions)},
+    "Object": {
+        **table(ObjectOptions),
+        "insert": Option(
+            pieces,
+            "FILE",
+            "A 3D model or an RGBA cutout to put into the picture. Add :at=, :height=, :size=, :yaw= or :up= for this "
+            "piece alone. May be repeated.",
+        ),
+    },
+    "Scene": {**table(BackgroundOptions, ObjectMapOptions)},
     "Method": {**table(MethodOptions, DeviceOptions)},
     "Output": {
         "format": Option(
@@ -96,6 +106,8 @@ def anchored(values: Values, source: Path) -> Values:
     for name in values.keys() & _MODELS:
         if (source.parent / values[name]).is_dir():
             values[name] = str(source.parent / values[name])
+    if "insert" in values:
+        values["insert"] = beside(source.parent, values["insert"])
     lights = values.pop("light", ()) + values.pop("light_dir", ())
     if lights:
         values["light"] = tuple(source.parent / each if isinstance(each, Path) else each for each in lights)
@@ -104,7 +116,8 @@ def anchored(values: Values, source: Path) -> Values:
 
 def input_files(values: Values) -> list[Path]:
     named = [value for name, value in values.items() if name not in ("output", "layers")]
-    return [value for value in (*named, *values.get("light", ())) if isinstance(value, Path)]
+    listed = files_of(values["insert"]) if isinstance(values.get("insert"), tuple) else []
+    return [value for value in (*named, *listed, *values.get("light", ())) if isinstance(value, Path)]
 
 
 def model_names(values: Values) -> list[str]:

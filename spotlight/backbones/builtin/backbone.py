@@ -49,7 +49,7 @@ class Builtin:
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
         view, together = scene.derived(View), CPU_LIGHTS if scene.device.type == "cpu" else len(guides)
         for batch in (guides[part] for part in runs(len(guides), together)):
-            directs = [guide.maps.on_surface(*view.geometry) for guide in batch]
+            directs = [guide.direct(*view.geometry) for guide in batch]
             corrections = directs[0].new_zeros(len(batch), 3, CELLS, CELLS)
             if self.correction:
                 corrections = _sample_corrections(view, batch, directs, settings)
