@@ -8,6 +8,7 @@ from shadows.camera import Camera
 from shadows.receiver import FAR, ground_depth, normals_from_points
 from shadows.vectors import unit
 from spotlight.estimators.layout import Layout
+from spotlight.estimators.regions import distance_inside
 from spotlight.imaging.boxes import fitted
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import blurred, distance_from, smoothstep
@@ -138,8 +139,7 @@ def support_plane(
 def clearest_spot(layout: Layout) -> Fractions:
     """An open place on the ground, toward the lower middle of the picture."""
     height, width = layout.depth.shape
-    clear = layout.on_ground > 0.5 if layout.clear is None else layout.clear
-    room = distance_from(np.pad(~clear, 1, constant_values=True))[1:-1, 1:-1] / max(height, width)
+    room = distance_inside(layout.on_ground > 0.5 if layout.clear is None else layout.clear) / max(height, width)
     x, y = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
     appeal = np.minimum(room, 0.1) * np.exp(-((x - USUAL_SPOT[0]) ** 2 + (y - USUAL_SPOT[1]) ** 2) / 0.1)
     return (float(x.flat[appeal.argmax()]), float(y.flat[appeal.argmax()])) if appeal.max() > 0 else USUAL_SPOT

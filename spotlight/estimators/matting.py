@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from spotlight.estimators.outline import evened
 from spotlight.imaging.boxes import Box, fitted, grown, overlap, size_of, slices
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.filling import filled
@@ -51,8 +52,9 @@ def _fitted(
     if band > 2 or alpha.shape != guide.shape[:2]:
         alpha = along_edges(alpha, guide, max(round(0.7 * band * scale), 1), 7.5e-5)
         alpha *= resized(reach, *size_of(box)) <= (band + 1) * scale
+    alpha = pointwise(lambda each: ((each - 0.07) / 0.86).clip(0, 1), alpha)
     result = np.zeros((picture.height, picture.width), np.float32)
-    result[slices(box)] = pointwise(lambda each: ((each - 0.07) / 0.86).clip(0, 1), alpha)
+    result[slices(box)] = evened(alpha, color, 1.5 * band) if plain else alpha
     return result
 
 

@@ -65,6 +65,18 @@ def larger_than(mask: np.ndarray, cells: int) -> np.ndarray:
     return mask & (stats[:, cv2.CC_STAT_AREA] > cells)[labels]
 
 
+def is_rectangle(mask: np.ndarray) -> bool:
+    if not mask.any():
+        return False
+    width, height = cv2.minAreaRect(cv2.findNonZero(mask.view(np.uint8)))[1]
+    return bool(mask.sum() > 0.97 * (width + 0.5) * (height + 0.5))
+
+
+def distance_inside(mask: np.ndarray) -> np.ndarray:
+    """To the nearest cell that is outside the mask or beyond the frame."""
+    return distance_from(np.pad(~mask, 1, constant_values=True))[1:-1, 1:-1]
+
+
 def vague(logits: np.ndarray) -> np.ndarray:
     """Broad patches that are neither in nor out. Along an outline there is always a thin line of such."""
     return ~widened(np.abs(blurred(logits, 1)) > 1, 1)

@@ -44,7 +44,7 @@ class Rough:
 
     @cached_property
     def shaded(self) -> np.ndarray:
-        return _like_shadow(self.color, self.ground)
+        return like_shadow(self.color, self.ground)
 
 
 def on_backdrop(
@@ -83,7 +83,7 @@ def in_scene(segmenter: Segmenter, color: np.ndarray, subject: np.ndarray, click
     """The reading that best fills the map of the subject, short of its shadow, which that map takes in."""
     subject = resized(subject, OUTPUT, OUTPUT)
     ground = filled(blurred(color, 3), subject < 0.05)
-    shaded = _like_shadow(blurred(color, 1), ground)
+    shaded = like_shadow(blurred(color, 1), ground)
     unlike = smoothstep(np.linalg.norm(blurred(color, 1) - ground, axis=2), 0.03, 0.2)
     evidence = subject * (0.05 + unlike * (1 - 0.85 * shaded)) + 1e-9
     inside = smoothstep(cv2.dilate(subject, np.ones((9, 9), np.uint8)), 0.05, 0.4)
@@ -140,7 +140,7 @@ def _stands_beside(other: np.ndarray, mask: np.ndarray) -> bool:
     return not (beneath or (other & FRAME).any() or mask[other].mean() > 0.1)
 
 
-def _like_shadow(color: np.ndarray, ground: np.ndarray) -> np.ndarray:
+def like_shadow(color: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """0 to 1: darker than the ground, and of its hue or a little bluer, as the sky makes a shadow."""
     red, green, blue = np.moveaxis(np.log((color + 0.04) / (ground + 0.04)), 2, 0)
     tint = np.abs(green - (red + blue) / 2) + np.maximum(red - blue, 0) + np.maximum(blue - red + 0.5 * green, 0)

@@ -8,6 +8,7 @@ import torch
 from shadows.errors import InputError
 from spotlight.estimators import regions
 from spotlight.estimators.backdrop import Backdrop
+from spotlight.estimators.hard_rim import without_hard_rim
 from spotlight.estimators.matting import matted
 from spotlight.estimators.rough_mask import (
     NOT_FOUND,
@@ -65,7 +66,8 @@ def find_object(
         raise InputError(NOT_FOUND)
     if vague.sum() > 0.015 * (logits > 0).sum():
         doubts = (*doubts, UNSURE)
-    return matted(picture, logits, view, backdrop is not None), doubts
+    alpha = matted(picture, logits, view, backdrop is not None)
+    return alpha if backdrop is None else without_hard_rim(picture, alpha, backdrop), doubts
 
 
 def _view_round(box: Sequence[float], picture: Picture) -> Box:

@@ -8,14 +8,17 @@ import numpy as np
 
 from shadows.camera import Camera
 from shadows.errors import InputError
+from spotlight.estimators.glass import clear_glass, unveiled
 from spotlight.estimators.ground import flat_layout, looking_down
 from spotlight.estimators.shape import estimate_shape
-from spotlight.estimators.stance import OVERHEAD, stance_of
+from spotlight.estimators.stance import OVERHEAD, stance_by_shape
 from spotlight.imaging.boxes import fitted, slices
+from spotlight.imaging.planes import reframed
+from spotlight.options import Stance
 from spotlight.preparation.backdrop_stage import backdrop_stage
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.framing import Frame, moved_along
-from spotlight.preparation.selection import object_alpha
+from spotlight.preparation.selection import CROPPED, object_alpha
 from spotlight.preparation.solid import KnownMaps, solid_subject
 from spotlight.preparation.stance import in_stance
 from spotlight.preparation.survey import ESTIMATED_PIXELS, Survey
@@ -23,20 +26,41 @@ from spotlight.scene import Scene
 
 STUDIO_DISTANCE = 4.0  # from the camera to a cutout alone, in the object's sizes
 STUDIO_LOOK_DOWN = 17.0  # degrees at its foot, at least: any flatter and its shadow is a sliver
-FADE, CANVAS_FADE = 0.1, 0.3  # of the frame's shorter side: how far in from it a shadow starts to fade
+CUT_OFF = "The object runs out of the picture, so it is cut off inside the new frame."
+FLOATS = "The object could not stand as it is seen, so it was taken to float. If it does not, give its stance."
+GLASS = "Part of the object looks like clear glass, and was made see-through. If it is solid, pass a mask."
 
 
 def on_its_own(survey: Survey, known: KnownMaps, frame: Frame) -> Scene:
     _refuse_depth(survey)
-    return _in_frame(survey, Cutout.of(survey.picture, known.pixel_height), known, frame)
+    return _in_frame(survey, Cutout.of(survey.picture, known.pixel_height), known, frame, survey.place.given_stance)
 
 
 def out_of_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps, frame: Frame) -> Scene:
     _refuse_depth(survey)
-    alpha, doubts = object_alpha(survey, mask)
-    cutout = Cutout.lifted(survey.picture, alpha, known.pixel_height)[0]
-    scene = _in_frame(survey, cutout, known, frame, survey.shadow_rim(alpha))
+    picture, (alpha, doubts) = survey.picture, object_alpha(survey, mask)
+    cutout = Cutout.lifted(picture, alpha, known.pixel_height)[0]
+    if frame.fill is not None or frame.margin or frame.grows:
+        edges = (alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1])
+        if CROPPED not in doubts and max(edge.sum() for edge in edges) > 2:
+            doubts += (CUT_OFF,)
+    scene = _in_frame(survey, cutout, known, frame, survey.stance(cutout.alpha, cutout.box))
+    if mask is None and survey.backdrop is not None:
+        behind = reframed(survey.backdrop.color, (0, 0, picture.width, picture.height), cutout.box, (32, 32))
+        if (glass := clear_glass(cutout.color, cutout.alpha, behind)) is not None:
+            scene, doubts = _see_through(scene, behind, glass, frame), (*doubts, GLASS)
     return replace(scene, doubts=doubts + scene.doubts, true_color=True)
+
+
+def _see_through(scene: Scene, behind: np.ndarray, glass: np.ndarray, frame: Frame) -> Scene:
+    """Its surface and its caster stay whole, for glass still stands on the ground."""
+    subject = scene.subject
+    assert subject.pixels is not None
+    pixels, opacity = unveiled(subject.pixels, behind, glass, coded=scene.transparent and not scene.background.is_hdr)
+    albedo = subject.albedo * (pixels + 0.005) / (subject.pixels.clip(0) + 0.005)
+    subject = replace(subject, alpha=subject.alpha * opacity, albedo=albedo, pixels=pixels)
+    stage = backdrop_stage(scene.background, scene.camera, scene.layout, subject, frame.fade)
+    return replace(scene, subject=subject, stage=stage)
 
 
 def _refuse_depth(survey: Survey) -> None:
@@ -44,13 +68,15 @@ def _refuse_depth(survey: Survey) -> None:
         raise InputError("depth describes a background, and an object alone has none. Give its shape as normals=.")
 
 
-def _in_frame(survey: Survey, source: Cutout, known: KnownMaps, frame: Frame, rim: float | None = None) -> Scene:
+def _in_frame(survey: Survey, source: Cutout, known: KnownMaps, frame: Frame, stance: Stance | None) -> Scene:
     picture, place, background = survey.picture, survey.place, frame.blank(survey.picture)
     cutout, doubts = frame.sized(source)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
-    stance = place.stance or "standing"
-    if place.stance is None and known.pixel_height is None:
-        stance = stance_of(cutout.alpha, cutout.color, shape, place.pitch, rim)
+    if known.pixel_height is not None:
+        stance = place.stance or "standing"
+    elif stance is None:
+        stance = stance_by_shape(cutout.alpha, cutout.color, shape.pitch)
+        doubts += (FLOATS,) * (stance == "floating")
     cutout = frame.placed(cutout, stance)
     covers = moved_along((0, 0, picture.width, picture.height), source.box, cutout.box)
     left, top, right, bottom = cutout.box
@@ -68,7 +94,6 @@ def _in_frame(survey: Survey, source: Cutout, known: KnownMaps, frame: Frame, ri
     layout = flat_layout(camera.resized(*fitted(camera.width, camera.height, ESTIMATED_PIXELS)), pitch, foot)
     subject = solid_subject(cutout, shape, camera, layout.ground, replace(known, covers=covers), survey.device)
     subject = replace(subject, pixels=cutout.color[slices(subject.box, cutout.box)])
-    framed = frame.fill is not None
-    stage = backdrop_stage(background, camera, layout, subject, (CANVAS_FADE if framed else FADE) * min(frame.size))
+    stage = backdrop_stage(background, camera, layout, subject, frame.fade)
     scene = Scene(background, camera, layout, stage, subject, transparent=frame.color is None, photographed=True)
-    return in_stance(replace(scene, doubts=doubts, true_color=framed, grows=frame.grows), stance)
+    return in_stance(replace(scene, doubts=doubts, true_color=frame.fill is not None, grows=frame.grows), stance)

@@ -20,6 +20,7 @@ from spotlight.scene import Scene, Stage, Subject
 
 CLEAR_RIM = 0.01  # of the shorter side. At 1600 pixels it is a block of JPEG, whose ringing then spares the border.
 FADE_PIXELS = 256**2
+BEHIND_GLASS = 0.98
 LOWEST_RAY = 0.05  # the sine of its elevation
 SEEN_PENUMBRA = 0.85  # of a light's radius: what lies further out casts too little to see
 # In the object's longer side:
@@ -33,14 +34,20 @@ def backdrop_stage(background: Picture, camera: Camera, layout: Layout, subject:
     stage = build_stage(background, None, camera, layout, subject, alone=True, photographed=False)
     size = stage.reach.shape[1], stage.reach.shape[0]
     small = fitted(*size, FADE_PIXELS)
-    alpha = reframed(subject.alpha, subject.box, stage.box, small, extend=False)
+    coverage = subject.surface.coverage.cpu().numpy()
+    alpha = reframed(coverage, subject.box, stage.box, small, extend=False)
     away = resized(distance_from(alpha >= 0.1 * alpha.max()), *size) * (size[0] / small[0])
     rim = max(CLEAR_RIM * min(size), 1)
     x, y = (np.arange(count, dtype=np.float32) for count in size)
     across, down = ((np.minimum(each, each[::-1]) - rim).clip(1e-6) for each in (x, y[:, None]))
     to_frame = across * down / np.hypot(across, down)  # a minimum would crease the shadow toward the corners
     span = np.minimum(0.8 * (to_frame + away), fade * size[0] / size_of(stage.box)[0])
-    return replace(stage, reach=stage.reach.new_tensor(smoothstep(to_frame / (span + 1e-3), 0.01, 1)))
+    reach = smoothstep(to_frame / (span + 1e-3), 0.01, 1)
+    # Glass that was made see-through casts a solid's shadow, and most of that must not show through it.
+    clear = smoothstep(coverage - resized(subject.alpha, *coverage.shape[::-1]), 0.1, 0.4)
+    if clear.mean() > 0.01:
+        reach *= 1 - BEHIND_GLASS * reframed(clear, subject.box, stage.box, size, extend=False)
+    return replace(stage, reach=stage.reach.new_tensor(reach))
 
 
 def with_room_for(scene: Scene, lights: Sequence[Light], below: float = 0.0) -> Scene:

@@ -12,7 +12,7 @@ from spotlight.imaging.color import to_linear
 from spotlight.io import MAX_PIXELS, Picture
 from spotlight.options import USUAL_FILL, SceneOptions, Stance
 from spotlight.preparation.cutout import Cutout
-from spotlight.preparation.stance import HOVER
+from spotlight.preparation.stance import HOVERS
 
 MOST_FILL = 0.95  # of the canvas's other side, unless `fill` is more
 MOST_ENLARGED = 3.0  # times; beyond it a product looks soft at full size
@@ -42,6 +42,11 @@ class Frame:
             raise InputError(f"pad={pad} makes the picture {width}×{height}, over the limit of 200 MP. Lower it.")
         return cls((width, height), color, margin, None, grows=pad == "auto")
 
+    @property
+    def fade(self) -> float:
+        """How many pixels in from the frame a shadow starts to fade. A canvas leaves it little room."""
+        return (0.1 if self.fill is None else 0.3) * min(self.size)
+
     def blank(self, like: Picture) -> Picture:
         return like.blank(*self.size, None if self.color is None else to_linear(np.array(self.color, np.float32)))
 
@@ -66,7 +71,7 @@ class Frame:
         top = {
             "standing": max(on_baseline, centred),
             "flat": centred,
-            "floating": np.clip(on_baseline - HOVER * max(across, down), 0.4 * centred, centred),
+            "floating": np.clip(on_baseline - sum(HOVERS) / 2 * max(across, down), 0.4 * centred, centred),
         }[stance]
         return cutout.shifted((width - across) // 2 - solid[0] - cutout.box[0], round(top) - solid[1] - cutout.box[1])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
+from spotlight.estimators.stance import STEEP
 from spotlight.options import Numbers, SceneOptions, Stance
 
 __all__ = ["Numbers", "Placement"]
@@ -19,6 +20,11 @@ class Placement:
     fov: float | None
     pitch: float | None
     stance: Stance | None
+
+    @property
+    def given_stance(self) -> Stance | None:
+        """A known pitch settles it too."""
+        return self.stance or (None if self.pitch is None else "flat" if self.pitch >= STEEP else "standing")
 
     @classmethod
     def of(cls, options: SceneOptions) -> Placement:

@@ -11,7 +11,6 @@ import torch
 from shadows.errors import InputError
 from spotlight.estimators.intrinsics import intrinsics_estimator
 from spotlight.estimators.matting import separated
-from spotlight.estimators.stance import STEEP
 from spotlight.estimators.transparency import is_cutout
 from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
@@ -93,10 +92,11 @@ def _of_its_object(survey: Survey, known: KnownMaps, frame: Frame, alone: bool, 
         return out_of_photo(survey, marked, known, frame)
     scene = in_photo(survey, marked, known)
     pixels = separated(picture.linear(scene.subject.box), scene.subject.alpha)[0]
-    lies = scene.camera.pitch >= STEEP and heights is None
+    measured = known.pixel_height is not None or survey.depth is not None
+    found = None if measured else survey.stance(scene.subject.alpha, scene.subject.box)
     site = Site(scene.background, survey.albedo, scene.camera, scene.layout, survey.offline)
     scene = replace(scene, subject=replace(scene.subject, pixels=pixels), site=site)
-    return in_stance(scene, place.stance or ("flat" if lies else "standing"))
+    return in_stance(scene, place.stance or found or "standing")
 
 
 def _refuse_unused(options: Mapping[str, object], wanted: Sequence[Wanted], alone: bool) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from shadows.camera import Camera
@@ -13,8 +14,9 @@ from spotlight.preparation.body import BODY_CELLS, LEAST_DIP, body
 from spotlight.scene import Scene, Subject
 
 # In the object's longer side:
-THICKNESS = 0.03  # of a broad part that lies flat
-HOVER = 0.22  # of a floating object, above the ground
+THICKNESS = 0.04  # of a broad part that lies flat
+HOVERS = (0.15, 0.45)  # the least and the most height of a floating object
+GAP = 0.04  # between it and the ground straight below, as the camera sees them
 
 
 def in_stance(scene: Scene, stance: Stance) -> Scene:
@@ -32,10 +34,11 @@ def _laid_flat(subject: Subject, camera: Camera, ground: float) -> Subject:
     view = camera.cropped(square).resized(cells, cells)
     alpha = reframed(subject.alpha, subject.box, square, (cells, cells), extend=False)
     inward = blurred(distance_from(alpha < 0.3 * alpha.max()), 1) / cells
+    broad = blurred(cv2.dilate(inward, np.ones((cells // 8 + 1,) * 2, np.uint8)), 3)
     dip = np.maximum(-view.rays()[..., 1], LEAST_DIP)
     to_ground = -ground / dip
     width = float(np.average(to_ground, weights=alpha + 1e-9)) * cells / view.focal[0]
-    heights = np.minimum(width * THICKNESS * np.tanh(2 * inward / THICKNESS + 0.2), -ground / 2)
+    heights = np.minimum(width * np.minimum(0.7 * broad, THICKNESS) * np.tanh(inward / 0.01 + 0.7), -ground / 2)
     depth = (to_ground - heights / dip).astype(np.float32)
     caster = Triangles.of(body(depth, to_ground - depth, alpha, view, ground), surface.depth.device)
 
@@ -46,10 +49,14 @@ def _laid_flat(subject: Subject, camera: Camera, ground: float) -> Subject:
 
 
 def _lifted(subject: Subject, camera: Camera, ground: float) -> Subject:
-    """Shrunk toward the camera, which is above the ground."""
+    """Shrunk toward the camera, which is above the ground, until it is seen clear of its own footprint."""
     surface, caster = subject.surface, subject.caster
     length = float(surface.depth[surface.coverage > 0].median()) * max(size_of(subject.box)) / camera.focal[0]
-    scale = 1 / (1 + HOVER * length / -ground)
+    vertices, clear = caster.vertices.cpu().numpy(), subject.box[3] + GAP * max(size_of(subject.box))
+    for hover in np.linspace(*HOVERS, 7).tolist():
+        scale = 1 / (1 + hover * length / -ground)
+        if camera.project(vertices * (scale, 0, scale) + (0, ground, 0))[:, 1].min() > clear:
+            break
     center = tuple(scale * each for each in caster.center)
     caster = replace(caster, vertices=caster.vertices * scale, center=center, radius=caster.radius * scale)  # type: ignore[arg-type]
     surface = replace(surface, depth=surface.depth * scale, points=surface.points * scale)

@@ -15,11 +15,12 @@ from spotlight.estimators.ground import USUAL_PITCH, USUAL_SPOT, Fractions, flat
 from spotlight.estimators.layout import Layout
 from spotlight.estimators.perspective import LINE_PIXELS, USUAL_FOV, find_perspective
 from spotlight.estimators.shape import Shape
-from spotlight.estimators.stance import OVERHEAD, STEEP, lies_on_backdrop, shadow_rim
-from spotlight.imaging.boxes import fitted
+from spotlight.estimators.stance import OVERHEAD, stance_by_shadow
+from spotlight.imaging.boxes import Box, fitted
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture, Source, check_aspect, read_depth, read_normals, read_picture
+from spotlight.options import Stance
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.options import Placement
 
@@ -100,7 +101,7 @@ class Survey:
     ) -> Layout:
         """`hidden` is the alpha of an object in the picture, which is no part of the background."""
         camera = self.camera.resized(*self.size)
-        if hidden is not None and self.depth is None and self._is_flat_lay(hidden):
+        if hidden is not None and self.depth is None and self.stance(hidden, (0, 0, *hidden.shape[::-1])) == "flat":
             return flat_layout(camera, OVERHEAD if self.place.pitch is None else self.place.pitch, USUAL_SPOT)
         depth = self._depth(holds_object=hidden is not None)
         if self.tilt is not None:
@@ -112,15 +113,11 @@ class Survey:
         options |= {"roll": 0 if self.tilt is None else self.tilt[1]}
         return layout_from_depth(depth, camera, measured=self.depth is not None, **options)  # type: ignore[arg-type]
 
-    def shadow_rim(self, alpha: np.ndarray) -> float | None:
-        return None if self.backdrop is None else shadow_rim(self.picture, alpha, self.backdrop)
-
-    def _is_flat_lay(self, alpha: np.ndarray) -> bool:
-        if self.place.stance is not None:
-            return self.place.stance == "flat"
-        if self.place.pitch is not None:
-            return self.place.pitch >= STEEP
-        return lies_on_backdrop(alpha, self.shadow_rim(alpha))
+    def stance(self, alpha: np.ndarray, covers: Box) -> Stance | None:
+        """That of an object in this photograph, as far as the caller or its shadow tells."""
+        if (given := self.place.given_stance) or self.backdrop is None:
+            return given
+        return stance_by_shadow(self.picture, alpha, covers, self.backdrop)
 
     def _depth(self, holds_object: bool) -> np.ndarray | None:
         if self.depth is not None or self.offline:

@@ -6,6 +6,7 @@ import torch
 
 from spotlight.estimators import regions, segmentation
 from spotlight.estimators.matting import is_loose, matted, separated
+from spotlight.estimators.outline import evened
 from spotlight.estimators.rough_mask import Rough
 from spotlight.imaging.color import to_linear
 from spotlight.imaging.planes import blurred, distance_from, widened
@@ -128,3 +129,14 @@ def test_a_hinted_aerial_is_taken_but_not_a_hinted_shadow():
     color = np.where((body | aerial | streak)[..., None], 0.2, np.full(3, 0.9)).astype(np.float32)
     found = segmentation._with_thin_parts(logits, body, Rough(logits, color, np.full_like(color, 0.9), [body])) > 0
     assert np.array_equal(found, body | aerial)
+
+
+def test_a_ragged_outline_is_evened_only_where_the_picture_does_not_show_it():
+    ragged = np.zeros((120, 200), np.float32)
+    ragged[:60] = 1
+    ragged[60:62, np.arange(200) % 8 < 4] = 1
+    faint, plain = (np.dstack([1 - depth * ragged] * 3) for depth in (0.03, 0.95))
+    assert np.ptp(evened(ragged, faint, 4).sum(0)[20:-20]) < 0.3
+    assert np.abs(evened(ragged, plain, 4) - ragged).max() < 0.01
+    blur = np.broadcast_to(np.linspace(4, -3, 120, dtype=np.float32).clip(0, 1)[:, None], ragged.shape).copy()
+    assert np.abs(evened(blur, faint, 4) - blur).max() < 0.01

@@ -181,3 +181,9 @@ def test_a_canvas_is_read_as_people_write_it(written):
 def test_options_that_cannot_hold_are_refused(grey, options, words):
     with pytest.raises(InputError, match=words):
         relight(grey, LIGHT, flat_ground=True, **options)
+
+
+def test_a_product_that_the_old_frame_cut_raises_a_doubt(photo):
+    left = bounding_box(photo[1] > 0.5)[0] + 20
+    scene = prepare(photo[0][:, left:], mask=photo[1][:, left:], backdrop="white", fill=0.3, flat_ground=True)
+    assert ["cut off" in doubt for doubt in scene.doubts] == [True]
