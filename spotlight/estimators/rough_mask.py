@@ -9,10 +9,11 @@ import numpy as np
 from shadows.errors import InputError
 from spotlight.estimators import regions
 from spotlight.estimators.saliency import nearness
-from spotlight.estimators.segmenter import OUTPUT, Segment, Segmenter
+from spotlight.estimators.segmenter import Segment, Segmenter
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import blurred, distance_from, smoothstep, widened
 from spotlight.imaging.resizing import resized
+from spotlight.networks.sam import OUTPUT
 
 NOT_FOUND = "No object was found in the picture. Mark it with mask=, point= or box=."
 GUESSED = "No one object stands out. If the wrong one was taken, pass a point or a box."

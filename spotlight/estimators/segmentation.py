@@ -20,12 +20,13 @@ from spotlight.estimators.rough_mask import (
     sure_part,
 )
 from spotlight.estimators.saliency import subject_map
-from spotlight.estimators.segmenter import INPUT, OUTPUT, Segmenter
+from spotlight.estimators.segmenter import Segmenter
 from spotlight.imaging.boxes import Box, grown, size_of
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.planes import bounding_box, reframed, widened
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
+from spotlight.networks.sam import INPUT, OUTPUT
 
 UNSURE = "Part of the object's outline is unsure. Check it, or pass a mask."
 HINTED, LIKELY = -3.0, 2.5  # logits

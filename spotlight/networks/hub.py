@@ -90,10 +90,8 @@ def _location(name: str) -> str:
 def _model(model_class: str, name: str, device: torch.device, tune: Tuning | None) -> Any:
     import transformers
 
-    loader, config, name = getattr(transformers, model_class), None, _location(name)
-    if kind := getattr(loader, "config_class", None):  # SAM 2's checkpoint is a video one, which it would warn of
-        config = kind.from_dict(kind.get_config_dict(name)[0] | {"model_type": kind.model_type})
-    model = loader.from_pretrained(name, config=config, dtype=torch.float32, use_safetensors=True)
+    loader = getattr(transformers, model_class)
+    model = loader.from_pretrained(_location(name), dtype=torch.float32, use_safetensors=True)
     if tune:
         tune(model, device)
     return model.requires_grad_(False).eval().to(device)

@@ -16,7 +16,6 @@ class Pin:
     files: tuple[str, ...] = (WEIGHTS,)
 
 
-_FOR_TRANSFORMERS = ("config.json", "preprocessor_config.json", WEIGHTS)
 # All that `relight` can need under its defaults.
 DEFAULTS = {
     "facebook/dinov2-small": Pin(
@@ -28,13 +27,12 @@ DEFAULTS = {
         "de431c4043854a71d8101e17995dfe596bf101a5",
         156,
         "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
-        _FOR_TRANSFORMERS,
     ),
     "Intel/zoedepth-nyu-kitti": Pin(
         "f364d4c7936e91f465abba182208dd68142bf0ca",
         1380,
         "c5494fa0938f18d71e215e245472470c3aefebd7b434abd89750e5ae4008e2dc",
-        _FOR_TRANSFORMERS,
+        ("config.json", "preprocessor_config.json", WEIGHTS),
     ),
 }
 PINS = {**DEFAULTS, "timm/vgg16.tv_in1k": Pin("b8d8aa2dd860af9233c8c67385a8097fd6c35d3f", 553, None)}

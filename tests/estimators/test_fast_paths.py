@@ -10,9 +10,10 @@ from transformers.models.beit.modeling_beit import BeitRelativePositionBias
 from spotlight.estimators import zoedepth
 from spotlight.estimators.depth import DEFAULT_MODEL, estimate_depth
 from spotlight.imaging.resizing import resized
-from spotlight.networks import dino, precision
+from spotlight.networks import dino, precision, sam
 from spotlight.networks.hub import processor_of
 from spotlight.networks.imagenet import normalised
+from spotlight.networks.pinned import PINS
 from spotlight.sample import sample_photo
 
 
@@ -44,6 +45,23 @@ def test_our_dino_gives_the_features_of_transformers(monkeypatch):
     with torch.no_grad():
         tokens = transformers.AutoModel.from_pretrained(dino.MODEL)(normalised(picture)).last_hidden_state
     torch.testing.assert_close(dino.dino_features(picture).flatten(2).mT, tokens[:, 1:], atol=2e-3, rtol=0)
+
+
+@pytest.mark.download
+def test_our_sam_gives_the_masks_of_transformers(monkeypatch):
+    monkeypatch.setattr(sam, "quick_inference", lambda device: torch.no_grad())
+    monkeypatch.setattr(sam, "has_fast_bfloat16", lambda device: False)
+    monkeypatch.setattr(sam, "_model", sam._model.__wrapped__)
+    picture = torch.from_numpy(resized(sample_photo(224)[0], 1024, 1024)).permute(2, 0, 1) / 255
+    stock = transformers.Sam2Model.from_pretrained(sam.MODEL, revision=PINS[sam.MODEL].revision).requires_grad_(False)
+    ours, theirs = sam.encoded(picture), stock.get_image_embeddings(normalised(picture)[None])
+    points, box = torch.tensor([[0.5, 0.6], [0.4, 0.7]]), torch.tensor([0.2, 0.3, 0.8, 0.9])
+    for prompt in ((points, None), (None, box), (points, box)):
+        given = zip(("input_points", "input_boxes"), prompt, strict=True)
+        pixels = {name: each[None, None] * sam.INPUT for name, each in given if each is not None}
+        expected, (logits, qualities) = stock(image_embeddings=theirs, **pixels), sam.masks(ours, *prompt)
+        torch.testing.assert_close(logits, expected.pred_masks[0, 0], atol=5e-3, rtol=0)
+        torch.testing.assert_close(qualities, expected.iou_scores[0, 0], atol=1e-3, rtol=0)
 
 
 @pytest.mark.download

@@ -10,8 +10,8 @@ import torch
 import transformers
 
 from spotlight import InputError, fetch_models, model_revision
-from spotlight.estimators import depth, segmenter
-from spotlight.networks import dino, hub, pinned, vgg
+from spotlight.estimators import depth
+from spotlight.networks import dino, hub, pinned, sam, vgg
 
 CPU = torch.device("cpu")
 
@@ -39,7 +39,7 @@ def pretend_hub(tmp_path, monkeypatch):
 
 
 def test_every_default_model_is_pinned():
-    assert pinned.DEFAULTS.keys() == {dino.MODEL, segmenter.MODEL, depth.DEFAULT_MODEL}
+    assert pinned.DEFAULTS.keys() == {dino.MODEL, sam.MODEL, depth.DEFAULT_MODEL}
     assert len(model_revision(vgg.MODEL)) == 40
 
 
