@@ -44,6 +44,17 @@ def cutouts(folder: Path, number: int, width: int = 512) -> Path:
     return folder
 
 
+def shop_photos(folder: Path, number: int) -> list[Path]:
+    """A new folder of JPEGs on white, 1200×900, that all differ."""
+    folder.mkdir()
+    cutout, paths = Image.fromarray(sample.sample_cutout(1200)), [folder / f"{index}.jpg" for index in range(number)]
+    for index, path in enumerate(paths):
+        photo = Image.new("RGB", cutout.size, "white")
+        photo.paste(cutout, (index - number // 2, 0), cutout)
+        photo.save(path, quality=90)
+    return paths
+
+
 def heap(triangles: int) -> Mesh:
     """Ten balls in a heap about one unit high."""
     ball, centers = sphere(0.17, round((triangles / 40) ** 0.5)), np.random.default_rng(0).uniform(-0.33, 0.33, (10, 3))

@@ -107,4 +107,10 @@ def features(device: torch.device, folder: Path) -> Iterator[Row]:
         for feature, use in uses.items():
             yield Row(f"{name}: {feature}", measure(lambda: use().image, 3))  # noqa: B023
         yield Row(f"{name}: a sweep of 24 lights", measure(partial(sweep, scene), 1, warm=False))
-        yield Row(f"{name}: layers as EXR", measure(partial(plain.save_layers, folder / "layers.exr"), 1, warm=False))
+
+
+def layers(device: torch.device, folder: Path) -> Iterator[Row]:
+    for name, size in (("512×512", (512, 512)), ("24 MP", LARGE)):
+        result, path = relight(room(*size, device), LIGHT), folder / "layers.exr"
+        cost = measure(partial(result.save_layers, path), 1, warm=size != LARGE)
+        yield Row(f"{name}: layers as EXR", cost, "OpenEXR alone", peers.exr_writer(path))

@@ -1,6 +1,7 @@
 """What we are timed against. Each returns seconds."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -79,6 +80,14 @@ def traced_shadow(mesh: Mesh, points: np.ndarray, light: Light, rays: int = 64) 
     first = blocked(directions[0])  # builds the scene, which two threads must not do at once
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         return sum(pool.map(blocked, directions[1:]), first) / directions[:, 1].sum()
+
+
+def exr_writer(path: Path) -> float:
+    """OpenEXR writing that file's channels again, from memory."""
+    import OpenEXR
+
+    loaded = OpenEXR.File(str(path), separate_channels=True)
+    return measure(lambda: loaded.write(str(path)), 1, warm=False).seconds
 
 
 def stock_estimators(photo: np.ndarray, device: torch.device) -> float:
