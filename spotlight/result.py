@@ -14,10 +14,11 @@ import torch
 from shadows.exact import exact_arithmetic
 from shadows.light import Light
 from spotlight.composite.finish import Finish
-from spotlight.composite.layers import Layers, in_frame
+from spotlight.composite.layers import in_frame, layers_of
 from spotlight.composite.mixing import mixed
 from spotlight.imaging.boxes import slices
 from spotlight.io import Picture, encode_picture, write_layers, write_picture
+from spotlight.io.bands import Banded
 from spotlight.io.spaces import SRGB
 from spotlight.lighting.guide import Guide, Relit
 from spotlight.preparation.shrink import shrunk
@@ -106,11 +107,11 @@ class Result:
 
         The name's suffix picks the format, unless `format` does. A PSD has layers. `quality` is JPEG's or WebP's.
         """
-        return write_picture(self.picture, path, format=format, bits=bits, quality=quality, layers=self.layers)
+        return write_picture(self.picture, path, format=format, bits=bits, quality=quality, layers=self._layers)
 
     def layers(self) -> dict[str, np.ndarray]:
         """Linear layers, not premultiplied: result = background × shadow_multiply × (1 − α) + object × α."""
-        return dict(self._layers())
+        return {name: np.asarray(layer) for name, layer in self._layers().items()}
 
     def save_layers(self, path: str | PathLike[str]) -> Path:
         """One multi-layer EXR if the path ends in .exr, else a folder of PNGs."""
@@ -124,8 +125,8 @@ class Result:
         return encode_picture(replace(small, file_space=SRGB), ".png", bits=8)
 
     @exact_arithmetic()
-    def _layers(self) -> Layers:
-        return Layers(self.picture, self.scene, self.relits, self.weights, self.finish)
+    def _layers(self) -> dict[str, Banded]:
+        return layers_of(self.picture, self.scene, self.relits, self.weights, self.finish)
 
     def _guide(self, shadows: list[torch.Tensor]) -> np.ndarray:
         subject = self.scene.subject

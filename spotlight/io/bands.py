@@ -1,6 +1,7 @@
 """Pictures worked on a band of rows at a time, on all cores. A huge one is then never held as floats all at once."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -8,6 +9,23 @@ import numpy as np
 from shadows.threads import in_parallel, runs
 
 BAND_PIXELS = 1 << 17  # a few arrays of this size stay in cache
+
+
+@dataclass(frozen=True)
+class Banded:
+    """A float32 map whose rows are made when they are read. `np.asarray` makes it whole."""
+
+    shape: tuple[int, ...]
+    rows_of: Callable[[slice], np.ndarray]
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        return self.rows_of(rows)
+
+    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
+        return in_bands(self.rows_of, self.shape, dtype or np.float32)
+
+
+Layer = np.ndarray | Banded
 
 
 def each_band(work: Callable[[slice], object], height: int, width: int) -> None:

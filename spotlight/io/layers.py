@@ -13,6 +13,7 @@ import numpy as np
 
 from shadows.files import PathLike
 from shadows.threads import in_parallel
+from spotlight.io.bands import Layer
 from spotlight.io.destination import atomic_write, atomic_write_all
 from spotlight.io.exr import encode_exr, exr_attributes, exr_planes
 from spotlight.io.formats import LAYERS, SCALES_FILE, check_layers_destination, is_exr
@@ -27,24 +28,24 @@ _COLORS = ("result", "background", "object", "shadow", "albedo")
 _MULTIPLIES = {"shadow_multiply": "background", "shading": "albedo"}
 
 
-def write_layers(layers: Mapping[str, np.ndarray], path: PathLike, *, like: Picture | None = None) -> Path:
+def write_layers(layers: Mapping[str, Layer], path: PathLike, *, like: Picture | None = None) -> Path:
     """Writes any of LAYERS: full-size linear arrays, not premultiplied. `like` gives the colours and metadata."""
     path = check_layers_destination(path)
     if is_exr(path):
         return atomic_write(path, _exr(layers, like))
-    arrays = {name: values for name, values, _ in _checked(layers)}
+    arrays = {name: np.atleast_3d(np.asarray(values, np.float32)) for name, values, _ in _checked(layers)}
     atomic_write_all({path / name: data for name, data in _pngs(arrays, like).items()})
     return path
 
 
-def _checked(layers: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray, str]]:
-    """Each name, HWC array and channel letters. A mapping that makes layers on demand need never hold them all."""
+def _checked(layers: Mapping[str, Layer]) -> Iterator[tuple[str, Layer, str]]:
+    """Each name, layer and channel letters."""
     size = None
-    for name in layers:
-        values = np.atleast_3d(np.asarray(layers[name], np.float32))
-        letters = next((each for each in LAYERS.get(name, ()) if len(each) == values.shape[2]), None)
+    for name, values in layers.items():
+        channels = (*values.shape, 1)[2]
+        letters = next((each for each in LAYERS.get(name, ()) if len(each) == channels), None)
         if letters is None:
-            raise ValueError(f"There is no layer {name!r} with {values.shape[2]} channels. The layers are {LAYERS}.")
+            raise ValueError(f"There is no layer {name!r} with {channels} channels. The layers are {LAYERS}.")
         if values.shape[:2] != (size := size or values.shape[:2]):
             raise ValueError(f"Layers need one size, but {name!r} is {values.shape[:2]} and another is {size}.")
         yield name, values, letters
@@ -52,30 +53,35 @@ def _checked(layers: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray
         raise ValueError("There are no layers to write.")
 
 
-def _exr(layers: Mapping[str, np.ndarray], like: Picture | None) -> bytes:
+def _exr(layers: Mapping[str, Layer], like: Picture | None) -> bytes:
     space, metadata = (like.file_space.for_exr(), like.metadata) if like else (LINEAR, Metadata())
     planes: dict[str, np.ndarray] = {}
     for name, values, letters in _checked(layers):
-        band: Callable[[slice], np.ndarray] = values.__getitem__
+        band: Callable[[slice], np.ndarray] = partial(_rows_of, values)
         if space.chromaticities and name in _COLORS:
             band = partial(_color_in, space, values)
         elif space.chromaticities and name in _MULTIPLIES and _MULTIPLIES[name] in layers:
             band = partial(_factors_in, space, values, layers[_MULTIPLIES[name]])
         prefix = "" if name == "result" else f"{name}."  # viewers show the channels that have no layer name
-        own = exr_planes(band, values.shape, np.float32 if name == "depth" else np.float16)
+        own = exr_planes(band, (*values.shape[:2], len(letters)), np.float32 if name == "depth" else np.float16)
         planes |= {prefix + letter: plane for letter, plane in zip(letters, own, strict=True)}
     return encode_exr(planes, exr_attributes(space.chromaticities, metadata))
 
 
-def _color_in(space: ColorSpace, values: np.ndarray, rows: slice) -> np.ndarray:
-    return np.dstack([space.encode(np.ascontiguousarray(values[rows, :, :3])), values[rows, :, 3:]])
+def _rows_of(layer: Layer, rows: slice) -> np.ndarray:
+    return np.atleast_3d(np.asarray(layer[rows], np.float32))
 
 
-def _factors_in(space: ColorSpace, factors: np.ndarray, multiplied: np.ndarray, rows: slice) -> np.ndarray:
+def _color_in(space: ColorSpace, layer: Layer, rows: slice) -> np.ndarray:
+    values = _rows_of(layer, rows)
+    return np.dstack([space.encode(np.ascontiguousarray(values[..., :3])), values[..., 3:]])
+
+
+def _factors_in(space: ColorSpace, layer: Layer, multiplied: Layer, rows: slice) -> np.ndarray:
     """Factors act on each channel by itself, so in other primaries they are found again from their product."""
-    color = np.ascontiguousarray(multiplied[rows, :, :3], np.float32)
-    before, after = space.encode(color), space.encode(color * factors[rows])
-    return np.divide(after, before, out=factors[rows].copy(), where=np.abs(before) > 1e-6)
+    color, factors = np.ascontiguousarray(_rows_of(multiplied, rows)[..., :3]), _rows_of(layer, rows)
+    before, after = space.encode(color), space.encode(color * factors)
+    return np.divide(after, before, out=factors.copy(), where=np.abs(before) > 1e-6)
 
 
 def _pngs(arrays: dict[str, np.ndarray], like: Picture | None) -> dict[str, bytes]:

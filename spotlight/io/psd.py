@@ -29,20 +29,20 @@ from psd_tools.psd.layer_and_mask import (
 from psd_tools.psd.tagged_blocks import TaggedBlock, TaggedBlocks
 
 from shadows.errors import InputError
-from spotlight.io.bands import in_bands
+from spotlight.io.bands import Layer, in_bands
 from spotlight.io.metadata import Metadata
 from spotlight.io.psd_layers import stack_of, with_alpha
 from spotlight.io.spaces import ColorSpace, as_type
 
 MAX_BYTES = 2**31  # Photoshop opens no larger PSD
 
-Layer = tuple[LayerRecord, ChannelDataList]
+Record = tuple[LayerRecord, ChannelDataList]
 
 _CHANNELS = {ChannelID.TRANSPARENCY_MASK: 3, ChannelID.CHANNEL_0: 0, ChannelID.CHANNEL_1: 1, ChannelID.CHANNEL_2: 2}
 
 
 def encode_psd(
-    result: np.ndarray, layers: Mapping[str, np.ndarray] | None, space: ColorSpace, metadata: Metadata, exif: bytes
+    result: np.ndarray, layers: Mapping[str, Layer] | None, space: ColorSpace, metadata: Metadata, exif: bytes
 ) -> bytes:
     """`result` is the picture's 8- or 16-bit codes in `space`. Without `layers`, it is the only layer."""
     if layers is None:
@@ -72,7 +72,7 @@ def encode_psd(
 
 def _layer(
     name: str, rgba: np.ndarray, mode: BlendMode = BlendMode.NORMAL, clipping: Clipping = Clipping.BASE
-) -> Layer:
+) -> Record:
     """Cut to what is not transparent. An empty one keeps a pixel, as some readers pass over a layer with none."""
     left, top, width, height = cv2.boundingRect((rgba[..., 3] > 0).view(np.uint8))
     bottom, right = top + max(height, 1), left + max(width, 1)
@@ -86,7 +86,7 @@ def _layer(
     return record, channels
 
 
-def _layer_section(layers: list[Layer], header: FileHeader) -> LayerAndMaskInformation:
+def _layer_section(layers: list[Record], header: FileHeader) -> LayerAndMaskInformation:
     # A negative count says that the merged picture's fourth channel is its transparency.
     count = -len(layers) if header.channels == 4 else len(layers)
     contents = count, LayerRecords([each for each, _ in layers]), ChannelImageData([each for _, each in layers])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spotlight.io.bands import each_band
+from spotlight.io.bands import Layer, each_band
 from spotlight.io.spaces import ColorSpace, as_type
 
 _LEAST = np.float32(1e-6)
@@ -22,12 +22,12 @@ class Stack:
     clipped: bool  # whether the shadow falls only where the backdrop is
 
 
-def stack_of(result: np.ndarray, layers: Mapping[str, np.ndarray], space: ColorSpace) -> Stack:
+def stack_of(result: np.ndarray, layers: Mapping[str, Layer], space: ColorSpace) -> Stack:
     """`result` is the picture's RGB or RGBA codes in `space`. `layers` are as `Result.layers` gives them."""
     shape, background = result.shape[:2], layers["background"]
     if any(layers[name].shape[:2] != shape for name in ("background", "shadow_multiply", "object")):
         raise ValueError(f"The layers are not the size of the picture, {shape}.")
-    nothing_behind = background.shape[2] == 4 and not background[..., 3].any()
+    nothing_behind = background.shape[2] == 4 and not np.asarray(background)[..., 3].any()
     backdrop, shadow, product = (np.zeros((*shape, 4), result.dtype) for _ in range(3))
 
     def coded(linear: np.ndarray) -> np.ndarray:
@@ -44,13 +44,14 @@ def stack_of(result: np.ndarray, layers: Mapping[str, np.ndarray], space: ColorS
             alpha, shadow[rows][covered] = _over_black(seen[covered], alpha, layers["shadow"][rows][covered][:, 3:])
             under = as_type(shadow[rows][covered], np.float32)
         else:
-            behind, shaded = background[rows][..., :3], seen[..., :3].copy()
+            old = background[rows]
+            behind, shaded = old[..., :3], seen[..., :3].copy()
             if covered.any():
                 shaded[covered] = coded((behind[covered] * layers["shadow_multiply"][rows][covered])[None])[0]
             # Multiplying cannot brighten, so bounced light goes into the backdrop.
             backdrop[rows] = with_alpha(np.maximum(coded(behind), shaded))
             if background.shape[2] == 4:
-                backdrop[rows][..., 3] = as_type(background[rows][..., 3], result.dtype)
+                backdrop[rows][..., 3] = as_type(old[..., 3], result.dtype)
             dark = (backdrop[rows][..., :3] != shaded).any(axis=2)
             shadow[rows][dark] = _multiplying(backdrop[rows][dark][:, :3], shaded[dark])
             under, factors = (as_type(each[rows][covered], np.float32) for each in (backdrop, shadow))

@@ -18,7 +18,7 @@ from PIL.ExifTags import Base as Tag
 from shadows.errors import InputError
 from shadows.files import PathLike, one_line
 from spotlight.io import exif, xmp
-from spotlight.io.bands import in_bands
+from spotlight.io.bands import Layer, in_bands
 from spotlight.io.checks import checked_integer
 from spotlight.io.destination import atomic_write
 from spotlight.io.exr import encode_exr, exr_attributes, exr_planes
@@ -29,7 +29,7 @@ from spotlight.io.picture import Picture
 from spotlight.io.png import describing_chunks, encode_png
 from spotlight.io.spaces import ColorSpace
 
-Layers = Mapping[str, np.ndarray] | Callable[[], Mapping[str, np.ndarray]]
+Layers = Mapping[str, Layer] | Callable[[], Mapping[str, Layer]]
 
 JPEG_QUALITY = 95
 _JPEG_SEGMENT = 65_500  # bytes, after the segment's own header
