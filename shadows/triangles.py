@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -44,9 +44,14 @@ class Triangles:
             faces.append(part.faces + vertex)
             stencil_of.append(part.face_stencils + stencil * (part.face_stencils >= 0).int())
         stencils = torch.cat([each for each in holed if len(each)] or [parts[0].stencils])
+        uv = torch.cat([part.uv for part in parts])
+        joined = replace(parts[0], faces=torch.cat(faces), uv=uv, face_stencils=torch.cat(stencil_of), stencils=stencils)
+        return joined.moved_to(vertices)
+
+    def moved_to(self, vertices: Tensor) -> Triangles:
         center = (vertices.amin(0) + vertices.amax(0)) / 2
-        radius, uv = (vertices - center).norm(dim=1).max().item(), torch.cat([part.uv for part in parts])
-        return cls(vertices, torch.cat(faces), uv, torch.cat(stencil_of), stencils, tuple(center.tolist()), radius)
+        (x, y, z), radius = center.tolist(), float((vertices - center).norm(dim=1).max())
+        return replace(self, vertices=vertices, center=(x, y, z), radius=radius)
 
     @cached_property
     def coordinates(self) -> Tensor:

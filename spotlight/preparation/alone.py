@@ -19,6 +19,7 @@ from spotlight.preparation.backdrop_stage import backdrop_stage
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.framing import Frame, moved_along
 from spotlight.preparation.selection import CROPPED, object_alpha
+from spotlight.preparation.settling import settled
 from spotlight.preparation.solid import KnownMaps, solid_subject
 from spotlight.preparation.stance import in_stance
 from spotlight.preparation.survey import ESTIMATED_PIXELS, Survey
@@ -94,6 +95,8 @@ def _in_frame(survey: Survey, source: Cutout, known: KnownMaps, frame: Frame, st
     layout = flat_layout(camera.resized(*fitted(camera.width, camera.height, ESTIMATED_PIXELS)), pitch, foot)
     subject = solid_subject(cutout, shape, camera, layout.ground, replace(known, covers=covers), survey.device)
     subject = replace(subject, pixels=cutout.color[slices(subject.box, cutout.box)])
+    if stance == "standing" and known.pixel_height is None:
+        subject = settled(subject, camera, layout.ground)
     stage = backdrop_stage(background, camera, layout, subject, frame.fade)
     scene = Scene(background, camera, layout, stage, subject, transparent=frame.color is None, photographed=True)
     return in_stance(replace(scene, doubts=doubts, true_color=frame.fill is not None, grows=frame.grows), stance)

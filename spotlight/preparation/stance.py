@@ -57,7 +57,5 @@ def _lifted(subject: Subject, camera: Camera, ground: float) -> Subject:
         scale = 1 / (1 + hover * length / -ground)
         if camera.project(vertices * (scale, 0, scale) + (0, ground, 0))[:, 1].min() > clear:
             break
-    center = tuple(scale * each for each in caster.center)
-    caster = replace(caster, vertices=caster.vertices * scale, center=center, radius=caster.radius * scale)  # type: ignore[arg-type]
     surface = replace(surface, depth=surface.depth * scale, points=surface.points * scale)
-    return replace(subject, surface=surface, caster=caster)
+    return replace(subject, surface=surface, caster=caster.moved_to(caster.vertices * scale))
