@@ -45,7 +45,9 @@ class Triangles:
             stencil_of.append(part.face_stencils + stencil * (part.face_stencils >= 0).int())
         stencils = torch.cat([each for each in holed if len(each)] or [parts[0].stencils])
         uv = torch.cat([part.uv for part in parts])
-        joined = replace(parts[0], faces=torch.cat(faces), uv=uv, face_stencils=torch.cat(stencil_of), stencils=stencils)
+        joined = replace(
+            parts[0], faces=torch.cat(faces), uv=uv, face_stencils=torch.cat(stencil_of), stencils=stencils
+        )
         return joined.moved_to(vertices)
 
     def moved_to(self, vertices: Tensor) -> Triangles:

@@ -39,6 +39,7 @@ Stance = Literal["standing", "flat", "floating"]
 
 DEFAULT_SEED = 469  # the paper's
 USUAL_FILL = 0.85
+_OWN = "Default: as the picture's own light, else"
 
 
 @dataclass(frozen=True)
@@ -86,12 +87,14 @@ class LookOptions(TypedDict, total=False):
     """Fields of `Light`, set for every light at once."""
 
     softness: Annotated[
-        "float | None", _of_light(cells.number, "DEGREES", f"The light's angular radius. Default {Light.softness}.")
+        "float | None", _of_light(cells.number, "DEGREES", f"The light's angular radius. {_OWN} {Light.softness}.")
     ]
     strength: Annotated[
-        "float | None", _of_light(cells.number, "0..1", f"How dark a full shadow is. Default {Light.strength}.")
+        "float | None", _of_light(cells.number, "0..1", f"How dark a full shadow is. {_OWN} {Light.strength}.")
     ]
-    color: Annotated["Sequence[float] | None", _of_light(cells.numbers, "R,G,B", "The light's colour, in linear RGB.")]
+    color: Annotated[
+        "Sequence[float] | None", _of_light(cells.numbers, "R,G,B", f"The light's colour, in linear RGB. {_OWN} white.")
+    ]
 
 
 class FinishOptions(TypedDict, total=False):
@@ -193,7 +196,9 @@ class ObjectOptions(TypedDict, total=False):
 class BackgroundOptions(TypedDict, total=False):
     fov: Annotated[
         "float | None",
-        _number("DEGREES", "The horizontal field of view. Default: from EXIF, else estimated.", 1, 150, "degrees"),
+        _number(
+            "DEGREES", "Horizontal field of view. Default: EXIF's, else a room's own, or about 45.", 1, 150, "degrees"
+        ),
     ]
     pitch: Annotated[
         "float | None", _number("DEGREES", "How far the camera looks down. Default: estimated.", -60, 90, "degrees")
@@ -206,12 +211,18 @@ class BackgroundOptions(TypedDict, total=False):
     normals: Annotated["Source | None", _file("The picture's known normals, in camera axes.")]
     albedo: Annotated["Source | None", _file("The picture's known albedo.")]
     flat_ground: Annotated[
-        "bool", _flag("Take the ground to be flat and endless, in place of the depth model. No download.")
+        "bool",
+        _flag(
+            "Take the ground to be flat and endless, in place of depth. No download, except to find a photo's object."
+        ),
     ]
     depth_model: Annotated[
         "str",
         Option(
-            cells.text, "NAME", "A transformers depth model: a hub id or a folder.", default="Intel/zoedepth-nyu-kitti"
+            cells.text,
+            "NAME",
+            "A supported transformers depth model: a hub id or a folder.",
+            default="Intel/zoedepth-nyu-kitti",
         ),
     ]
 

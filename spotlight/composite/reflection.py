@@ -58,4 +58,4 @@ def _mirror(scene: Scene, box: Box) -> np.ndarray:
     stage, whole = scene.stage, (0, 0, scene.camera.width, scene.camera.height)
     reach = reframed(stage.reach.cpu().numpy(), stage.box, box, size_of(box))
     ground = reframed(scene.layout.on_ground, whole, box, size_of(box))
-    return reach * ground * smoothstep(np.float32(scene.camera.pitch), 80, 55)
+    return reach * ground * smoothstep(np.array(scene.camera.pitch, np.float32), 80, 55)

@@ -22,7 +22,7 @@ def clear_glass(linear: np.ndarray, alpha: np.ndarray, behind: np.ndarray) -> np
     Glass shows the backdrop right up to its outline. So does white on white, which must stay solid. So it also takes a
     dark line along that outline, or a backdrop with a colour of its own.
     """
-    size = fitted(*alpha.shape[::-1], PIXELS)
+    size = fitted(alpha.shape[1], alpha.shape[0], PIXELS)
     mask, behind = resized(alpha, *size) > 0.5, resized(behind, *size)
     change = to_srgb(resized(linear, *size).clip(0, 1)) - behind
     difference, wall = np.abs(change).max(2), max(round(WALL * max(size)), 2)

@@ -85,7 +85,7 @@ def without_old_shadow(
     if not found.support.any():
         return background
     scale = np.tile(np.divide(size_of(found.box), found.support.shape[::-1]), 2)
-    corners = (bounding_box(found.support > 0) * scale).round().astype(int) + found.box[:2] * 2
+    corners = (scale * bounding_box(found.support > 0)).round().astype(int) + found.box[:2] * 2
     box = grown(tuple(corners.tolist()), 0, background.width, background.height)
     linear, covered = background.linear(box), reframed(mask, extent, box, size_of(box), extend=False)
     sizes = list(dict.fromkeys(_at_object_size(box, extent, each) for each in MENDING_SIZES))

@@ -81,11 +81,13 @@ class _Look:
     """The crop at one size, and its mirror image: the network errs differently on it, so their mean is better."""
 
     def __init__(self, linear: np.ndarray, alpha: np.ndarray, crop: Box, size: int, device: torch.device) -> None:
-        whole, weighted = (0, 0, *alpha.shape[::-1]), np.dstack([linear * alpha[..., None], alpha])
+        whole, weighted = (0, 0, alpha.shape[1], alpha.shape[0]), np.dstack([linear * alpha[..., None], alpha])
         weighted = reframed(weighted, whole, crop, (size, size), extend=False)
         self.coverage = weighted[..., 3] / max(float(weighted[..., 3].max()), 1e-9)
         color = weighted[..., :3] / np.maximum(weighted[..., 3:], 1e-4)
-        self.exposure = max(float(np.percentile(color[self.coverage >= 0.3], 98)) / 1.2, 1)  # for HDR pictures
+        self.exposure = max(
+            float(np.percentile(color[self.coverage >= 0.3 * self.coverage.max()], 98)) / 1.2, 1
+        )  # for HDR pictures
         self.linear = as_planes(color / self.exposure).to(device)[None]
         picture = torch.as_tensor(on_grey(color / self.exposure, weighted[..., 3]), dtype=torch.float32, device=device)
         self.pictures = torch.stack([picture, picture.flip(-1)])
@@ -95,6 +97,6 @@ class _Look:
         maps[1, network.NORMALS.start] *= -1
         summary[1, network.LIGHT.start] *= -1
         maps = (maps[:1] + maps[1:].flip(-1)) / 2
-        planes = [maps[:, : network.LENGTHS.stop], unlighting(self.linear, self.pictures[:1, 3:], maps)]
-        planes = torch.cat(planes, 1)[0].permute(1, 2, 0).cpu().numpy()
+        parts = [maps[:, : network.LENGTHS.stop], unlighting(self.linear, self.pictures[:1, 3:], maps)]
+        planes = torch.cat(parts, 1)[0].permute(1, 2, 0).cpu().numpy()
         return filled(planes, np.clip(self.coverage * 4 - 0.2, 0, 1)), summary.mean(0).cpu().numpy()

@@ -58,7 +58,7 @@ def stance_by_shadow(picture: Picture, alpha: np.ndarray, covers: Box, backdrop:
 
 
 def _small_mask(alpha: np.ndarray) -> np.ndarray:
-    small = resized(alpha, *fitted(*alpha.shape[::-1], 4 * PIXELS))
+    small = resized(alpha, *fitted(alpha.shape[1], alpha.shape[0], 4 * PIXELS))
     return small >= 0.3 * small.max()
 
 

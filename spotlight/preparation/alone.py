@@ -66,7 +66,9 @@ def _see_through(scene: Scene, behind: np.ndarray, glass: np.ndarray, frame: Fra
 
 def _refuse_depth(survey: Survey) -> None:
     if survey.depth is not None:
-        raise InputError("depth describes a background, and an object alone has none. Give its shape as normals=.")
+        raise InputError(
+            "depth describes a background, and a cutout or a new backdrop has none. Give normals= instead."
+        )
 
 
 def _in_frame(survey: Survey, source: Cutout, known: KnownMaps, frame: Frame, stance: Stance | None) -> Scene:

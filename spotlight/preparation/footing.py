@@ -120,7 +120,9 @@ def free_spot(extents: Extents, placed: Sequence[Piece], layout: Layout, forward
     appeal += 10 * held + 4 * _share(low, high, np.zeros(2), np.ones(2))
     appeal -= 50 * (camera.project(corners)[..., 2].min(1) < 0.1 * depths)
     for piece in placed:
-        first, last = bounds_of(seen(piece.bounds[0] + np.ptp(piece.bounds, axis=0) * (CORNERS + np.array([0.5, 0, 0.5]))))
+        first, last = bounds_of(
+            seen(piece.bounds[0] + np.ptp(piece.bounds, axis=0) * (CORNERS + np.array([0.5, 0, 0.5])))
+        )
         appeal -= 4 * np.maximum(_share(low, high, first, last), _share(first, last, low, high))
         margin = 0.05 * sizes[:, 0]
         touching = _share(corners.min(1) - margin, corners.max(1) + margin, piece.bounds[0], piece.bounds[1])

@@ -11,10 +11,11 @@ import torch
 from shadows.errors import InputError
 from spotlight.estimators.intrinsics import intrinsics_estimator
 from spotlight.estimators.matting import separated
+from spotlight.estimators.stance import STEEP
 from spotlight.estimators.transparency import is_cutout
 from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
-from spotlight.options import BackgroundOptions, RoomOptions, SceneOptions, only, table, takes, with_defaults
+from spotlight.options import BackgroundOptions, RoomOptions, SceneOptions, Stance, only, table, takes, with_defaults
 from spotlight.preparation.alone import on_its_own, out_of_photo
 from spotlight.preparation.devices import prepared_on
 from spotlight.preparation.framing import Frame
@@ -83,7 +84,7 @@ def _picked_in(survey: Survey, options: SceneOptions, device: torch.device) -> S
 
 
 def _of_its_object(survey: Survey, known: KnownMaps, frame: Frame, alone: bool, options: SceneOptions) -> Scene:
-    picture, place, mask, heights = survey.picture, survey.place, options["mask"], known.pixel_height
+    picture, place, mask = survey.picture, survey.place, options["mask"]
     known = replace(known, normals=survey.normals, albedo=survey.albedo)
     if alone:
         return on_its_own(survey, known, frame)
@@ -93,10 +94,11 @@ def _of_its_object(survey: Survey, known: KnownMaps, frame: Frame, alone: bool, 
     scene = in_photo(survey, marked, known)
     pixels = separated(picture.linear(scene.subject.box), scene.subject.alpha)[0]
     measured = known.pixel_height is not None or survey.depth is not None
-    found = None if measured else survey.stance(scene.subject.alpha, scene.subject.box)
+    by_pitch: Stance = "flat" if scene.camera.pitch >= STEEP else "standing"
+    found = "standing" if measured else survey.stance(scene.subject.alpha, scene.subject.box) or by_pitch
     site = Site(scene.background, survey.albedo, scene.camera, scene.layout, survey.offline)
     scene = replace(scene, subject=replace(scene.subject, pixels=pixels), site=site)
-    return in_stance(scene, place.stance or found or "standing")
+    return in_stance(scene, place.stance or found)
 
 
 def _refuse_unused(options: Mapping[str, object], wanted: Sequence[Wanted], alone: bool) -> None:

@@ -101,7 +101,8 @@ class Survey:
     ) -> Layout:
         """`hidden` is the alpha of an object in the picture, which is no part of the background."""
         camera = self.camera.resized(*self.size)
-        if hidden is not None and self.depth is None and self.stance(hidden, (0, 0, *hidden.shape[::-1])) == "flat":
+        whole = (0, 0, self.picture.width, self.picture.height)
+        if hidden is not None and self.depth is None and self.stance(hidden, whole) == "flat":
             return flat_layout(camera, OVERHEAD if self.place.pitch is None else self.place.pitch, USUAL_SPOT)
         depth = self._depth(holds_object=hidden is not None)
         if self.tilt is not None:

@@ -126,8 +126,10 @@ def test_the_demo_shows_different_lights(here, spotlight, pixels, monkeypatch):
 
 
 def test_train_hands_over_its_arguments(here, spotlight, monkeypatch):
-    monkeypatch.setattr(recipes, "train", lambda config, run, workers: run / f"{config.stem}{workers}")
-    assert spotlight("train room.yaml -o runs --workers 3").out == f"{Path('runs/room3')}\n"
+    monkeypatch.setattr(
+        recipes, "train", lambda config, run, workers, assets, **_: run / assets / f"{config.stem}{workers}"
+    )
+    assert spotlight("train room.yaml -o runs --workers 3 --assets pool").out == f"{Path('runs/pool/room3')}\n"
 
 
 def test_benchmark_reports_both_loops(spotlight, monkeypatch):

@@ -78,7 +78,7 @@ class View:
             None if stage.shading is None else cell_values(torch.ones_like(albedo), stage.shading),
         )
         ground = scene.layout.ground
-        photograph = subject.old_light and Photograph(self.cell_points, on_object, stage, subject.old_light)
+        photograph = Photograph(self.cell_points, on_object, stage, subject.old_light) if subject.old_light else None
         self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated, photograph)
         self.nearness, self.hidden = self._contact(scene, surroundings)
 

@@ -41,8 +41,9 @@ def denoiser_samples_of(shoot: Sample, rng: Generator) -> list[Sample]:
         if index == source and rng.random() > 0.2:
             continue
         scene = with_own_light(plain, Light(*shoot["lights"][index]), shoot["shade"][index])
+        assert scene.own_light is not None
         # A caller may ask for a harsher light than any picture is taken to have.
-        light = replace(scene.own_light, strength=float(np.clip(1 - luminance(shoot["shade"][index]), 0, 1)))  # type: ignore[type-var]
+        light = replace(scene.own_light, strength=float(np.clip(1 - luminance(shoot["shade"][index]), 0, 1)))
         samples.append(_sample(shoot, index, scene, view, light))
     return samples
 
@@ -80,7 +81,7 @@ def _estimated_scene(shoot: Sample, index: int) -> Scene:
 def _sample(shoot: Sample, index: int, scene: Scene, view: View, light: Light) -> Sample:
     stage, guide, own = scene.stage, Guide(scene, light, opposite=False), slices(scene.subject.box)
     direct = guide.maps.on_surface(*view.geometry)[view.object_cells]
-    view.conditioner.photograph = replace(view.conditioner.photograph, stage=stage)  # type: ignore[type-var]
+    view.conditioner.photograph = replace(view.conditioner.photograph, stage=stage)
     branch = view.conditioner.branch(guide.maps, light, (direct, guide.shadow.flatten()[view.stage_cells]))
     picture, plate = (to_linear(np.array(shoot["pictures"][each])) for each in (index, -1))
     alpha, covered = shoot["alpha"] / np.float32(255), scene.subject.surface.coverage > 0
@@ -103,8 +104,8 @@ def _sample(shoot: Sample, index: int, scene: Scene, view: View, light: Light) -
     tolerance = MISPLACED[0] + MISPLACED[1] * light.softness
     trust = torch.exp(-((change.mean(0, keepdim=True) / tolerance) ** 2)) * at_cells(clear)
     correction, weights = (
-        torch.where(view.on_object > 0, *(each.view(3, CELLS, CELLS) for each in pair))
-        for pair in zip(on_object, (change, (seen**0.45 + 0.15) * trust), strict=True)
+        torch.where(view.on_object > 0, on.view(3, CELLS, CELLS), off.view(3, CELLS, CELLS))
+        for on, off in zip(on_object, (change, (seen**0.45 + 0.15) * trust), strict=True)
     )
     planes = {"conditioning": branch.conditioning, "correction": correction.clamp(-3, 3), "weights": weights}
     return {name: values.half().numpy() for name, values in planes.items()}

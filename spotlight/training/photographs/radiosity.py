@@ -57,7 +57,7 @@ class Radiosity:
         """(patches, 3), under a light whose shading head-on is `key`, and a sky over `sky_directions`."""
         faces = self.tracer.face_albedo
         albedo = np.r_[np.tile(floor_albedo, (FLOOR_CELLS**2, 1)), faces, faces]
-        facing = np.flatnonzero(self.normals @ np.float32(light.direction) > 0)
+        facing = np.flatnonzero(self.normals @ np.array(light.direction, np.float32) > 0)
         direct = np.zeros_like(albedo)
         direct[facing] = (
             self.tracer.direct(self.rng, self.points[facing], self.normals[facing], light, 1)[:, None] * key

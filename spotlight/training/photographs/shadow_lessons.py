@@ -84,7 +84,7 @@ def mender_example(shoot: Sample, rng: Generator) -> Sample:
         grain = grain * np.float32(rng.uniform(0, 0.16) / grain.std()) * (truth < -0.03)
         levels, truth = levels + grain * np.exp(-rng.uniform(0, 0.6) * lift.clip(0)), truth + grain
     planes = np.dstack([levels, _rough(rng, lift), ground, truth - levels]).transpose(2, 0, 1)
-    return {"planes": np.rot90(planes, rng.integers(4), (1, 2))[..., :: rng.choice([-1, 1])]}
+    return {"planes": np.rot90(planes, int(rng.integers(4)), (1, 2))[..., :: rng.choice([-1, 1])]}
 
 
 def mender_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:

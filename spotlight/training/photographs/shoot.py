@@ -59,7 +59,7 @@ def shoot(assets: Assets, rng: Generator) -> list[Sample]:
     plate = albedo * (fill + (1 - fill) * surfaces.facing(setup.lights[0]) * unshaded) * (1 - covered) + thing
 
     contact, caster = _Contact(rng, radiosity, surfaces, alpha), Triangles.of(subject)
-    diffuse, frames, shadings = view.picture(view.albedo) * (1 - view.metallic), [], []
+    diffuse, frames, shadings = view.picture(view.albedo) * (1 - view.metallic), list[np.ndarray](), []
     for light in setup.lights:
         fill = setup.ambient(light)
         key = (1 - fill) * key_intensity(replace(light, strength=1))

@@ -45,7 +45,7 @@ class SubjectView:
     def lit(self, light: Light, key: np.ndarray, radiance: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Pictures of the diffuse shading, the reflected surroundings and the key's highlight."""
         rays = 2 if light.softness < 2 else 4 if light.softness < 8 else 6
-        facing = (self.normals @ np.float32(light.direction)).clip(0)
+        facing = (self.normals @ np.array(light.direction, np.float32)).clip(0)
         direct = self.radiosity.tracer.direct(self.rng, self.origins, self.normals, light, rays)
         noisy = np.c_[gathered(radiance, self.diffuse_rays), gathered(radiance, self.glossy_rays), direct - facing]
         guides = as_planes(self.picture(np.c_[self.normals, self.points * 3]))[[0, 1, 2, 5]]

@@ -65,4 +65,5 @@ def _recolored(rng: Generator, material: Material) -> Material:
     texture = material.color_texture[..., [*rng.permutation(3), 3]].copy()
     texture[..., :3] = texture[..., :3].clip(24, 240)  # no real paint is blacker or whiter
     tint = _paint(rng) ** 0.8 if rng.random() < 0.25 else np.ones(3)
-    return replace(material, color_texture=texture, color=(*(material.color[:3] * tint).tolist(), 1))
+    red, green, blue = (tint * material.color[:3]).tolist()
+    return replace(material, color_texture=texture, color=(red, green, blue, 1))

@@ -67,9 +67,9 @@ class Surfaces:
 
     def facing(self, light: Light) -> np.ndarray:
         """(H, W, 1): the key's shading, where open ground has 1."""
-        return ((self.normals @ np.float32(light.direction)).clip(0) / max(light.direction[1], 0.1)).clip(0, 2)[
-            ..., None
-        ]
+        return ((self.normals @ np.array(light.direction, np.float32)).clip(0) / max(light.direction[1], 0.1)).clip(
+            0, 2
+        )[..., None]
 
 
 def albedo_of(rng: Generator, assets: Assets, surfaces: Surfaces, kind: str) -> np.ndarray:
@@ -115,7 +115,9 @@ def with_bystander(
     mesh = placed(random_subject(rng, assets), at, rng.uniform(0.4, 1.1))
     drawn = rasterize(mesh, camera, samples=1)
     normals = drawn.normals.numpy()
-    direct = (normals @ np.float32(light.direction)).clip(0) * min(key_intensity(light), ground_intensity(light))
+    direct = (normals @ np.array(light.direction, np.float32)).clip(0) * min(
+        key_intensity(light), ground_intensity(light)
+    )
     shading = direct[..., None] + setup.ambient(light) * (0.7 + 0.3 * normals[..., 1:2]) + 0.08
     coverage = blurred(drawn.coverage.numpy(), 0.5)[..., None]
     return blurred(drawn.albedo.numpy() * shading, 0.5), coverage, surfaces.shadow(Triangles.of(mesh), light)
