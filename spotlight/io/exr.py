@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import io
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from spotlight.io.raster import Raster, check_size
 from spotlight.io.spaces import as_type
 
 _CREDITS = {"Copyright": "owner", "Description": "comments"}
+_pool_lock = threading.Lock()  # OpenEXR has one pool of threads for the whole process, and by default it is empty
 
 
 def decode_exr(file: File, wanted: str) -> Raster:
@@ -123,6 +125,9 @@ def encode_exr(channels: dict[str, np.ndarray], attributes: Mapping[str, Any] | 
     import OpenEXR
 
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage, **(attributes or {})}
-    stream = io.BytesIO()
-    OpenEXR.File(header, {name: np.ascontiguousarray(values) for name, values in channels.items()}).write(stream)
+    planes, stream = {name: np.ascontiguousarray(values) for name, values in channels.items()}, io.BytesIO()
+    with _pool_lock, ExitStack() as restore:
+        restore.callback(OpenEXR.set_global_thread_count, OpenEXR.global_thread_count())
+        OpenEXR.set_global_thread_count(threads := cv2.getNumThreads())
+        OpenEXR.File(header, planes, num_threads=threads).write(stream)
     return stream.getvalue()
