@@ -10,9 +10,10 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from shadows.shadow_map import _taps
+from shadows.shadow_map import ShadowMaps, _taps
 from spotlight import InputError, Light, prepare, relight, relight_frames
 from spotlight.backbones.builtin import backbone
+from spotlight.diffusion import schedule
 from spotlight.estimators import shape
 from spotlight.imaging.filters import _tents
 from spotlight.networks import runtime
@@ -63,8 +64,15 @@ class PretendGpu(TorchFunctionMode):
 def gpu(monkeypatch):
     monkeypatch.setattr("spotlight.preparation.devices.choose_device", lambda device: device or GPU)
     monkeypatch.setattr("spotlight.backbones.shader.backbone.fast_precision", lambda device: torch.no_grad())
+    # A GPU's kernels are slow on a CPU, so both devices draw fewer and coarser shadow maps.
+    along = ShadowMaps.along
+    monkeypatch.setattr(
+        ShadowMaps, "along", lambda mesh, toward, size, *more: along(mesh, toward, min(size, 96), *more)
+    )
+    monkeypatch.setattr("spotlight.shading.formula.DIRECTIONS", 16)
+    monkeypatch.setattr("spotlight.preparation.body.BODY_CELLS", 48)
     yield PretendGpu()
-    for cached in (trained, _tents, _taps, backbone._powers):
+    for cached in (trained, _tents, _taps, schedule._powers):
         cached.cache_clear()
 
 

@@ -101,6 +101,21 @@ def test_a_floating_object_has_a_detached_shadow(cutout):
     assert bounding_box(floating.shadow > 0.7)[3] > bounding_box(standing.shadow > 0.7)[3] + 15
 
 
+@pytest.mark.parametrize("rise", [0, 24])
+def test_a_box_touches_the_ground_all_along_its_base_and_an_arm_does_not(rise):
+    box = np.zeros((240, 240, 4), np.uint8)
+    cv2.fillConvexPoly(box, np.array([(30, 60), (170, 50), (170, 200 - rise), (30, 200)]), (*COVER, 255))
+    box[70:90, 170:225] = (*COVER, 255)
+    scene = prepare(box, stance="standing", flat_ground=True)
+    left, top, _, _ = scene.subject.box
+    points = scene.camera.cropped(scene.subject.box).unproject(scene.subject.surface.depth.numpy())
+    pixel = -points[..., 2].mean() / scene.camera.focal[0]
+    heights = (points[..., 1] - scene.layout.ground) / pixel
+    base = [heights[np.flatnonzero(box[:, x, 3])[-1] - top, x - left] for x in range(40, 165, 10)]
+    assert -0.1 < min(base) <= max(base) < 2
+    assert heights[89 - top, 215 - left] > 40
+
+
 def test_a_flat_lay_is_centred_on_its_canvas():
     left, top, right, bottom = bounding_box(
         relight(np.rot90(book()), LIGHT, canvas=(200, 200), flat_ground=True).mask > 0.5

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from shadows.camera import Camera
 from shadows.light import Light
-from spotlight.backbones.builtin.photographed import BLACK, formula_picture
+from spotlight.backbones.builtin.photographed import BLACK, Photograph, formula_picture
 from spotlight.backbones.builtin.view import View
 from spotlight.backbones.contact import finished_ratio
 from spotlight.estimators.ground import flat_layout, looking_down
@@ -81,6 +81,7 @@ def _estimated_scene(shoot: Sample, index: int) -> Scene:
 def _sample(shoot: Sample, index: int, scene: Scene, view: View, light: Light) -> Sample:
     stage, guide, own = scene.stage, Guide(scene, light, opposite=False), slices(scene.subject.box)
     direct = guide.maps.on_surface(*view.geometry)[view.object_cells]
+    assert isinstance(view.conditioner.photograph, Photograph)
     view.conditioner.photograph = replace(view.conditioner.photograph, stage=stage)
     branch = view.conditioner.branch(guide.maps, light, (direct, guide.shadow.flatten()[view.stage_cells]))
     picture, plate = (to_linear(np.array(shoot["pictures"][each])) for each in (index, -1))
