@@ -44,7 +44,7 @@ class Builtin:
 
     @property
     def defaults(self) -> Settings:
-        return Settings(beta=0.02, gamma=1.25, steps=3)
+        return Settings(beta=0.01, gamma=1.15, steps=3)
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
         view, together = scene.derived(View), CPU_LIGHTS if scene.device.type == "cpu" else len(guides)
