@@ -42,6 +42,7 @@ def stance_by_shadow(picture: Picture, alpha: np.ndarray, covers: Box, backdrop:
     dark = 1 - luminance(picture.preview(*size, box)) / (clear + 1e-3)
     left, top, right, bottom = found = bounding_box(mask)
     away, upper = distance_from(mask) / max(*size_of(found), 1), np.arange(size[1])[:, None] < (top + bottom) / 2
+    upper = upper & ~np.logical_or.accumulate(mask)  # not in a hole or under an arm, where any object casts a shadow
     near, far = (away > 0.005) & (away < 0.02), (away > 0.12) & (away < 0.2)
     if not (near & upper).any() or not (far & upper).any():
         return None

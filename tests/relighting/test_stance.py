@@ -65,6 +65,12 @@ def test_a_box_with_a_shadow_at_its_foot_stands():
         assert prepare(photo, mask=book()[..., 3] > 0, backdrop=backdrop, flat_ground=True).stance == "standing"
 
 
+def test_a_shadow_inside_a_ring_does_not_make_it_a_flat_lay():
+    ring = cv2.ellipse(np.zeros((240, 240, 4), np.uint8), (120, 120), (70, 45), 0, 0, 360, (*COVER, 255), 16)
+    shadow = blurred(np.roll(ring[..., 3] / np.float32(255), (4, 7), (0, 1)), 1)
+    assert prepare(on_paper(ring, shadow), mask=ring[..., 3] > 0, flat_ground=True).stance == "standing"
+
+
 def test_a_shadow_that_nothing_touches_shows_an_object_to_float():
     ball = np.zeros((320, 240, 4), np.uint8)
     cv2.circle(ball, (120, 110), 60, (*COVER, 255), -1)
