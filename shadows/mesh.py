@@ -13,7 +13,8 @@ from shadows.vectors import bounds_of, unit
 Wrap = Literal["repeat", "clamp", "mirror"]
 REPEAT: tuple[Wrap, Wrap] = ("repeat", "repeat")  # across, and down
 UNSEEN = 0.5 / 255  # an opacity that no 8-bit alpha tells from none
-_OPTIONAL = ("finish_uv", "normal_uv", "tangents", "alphas")
+COAT_MAPS = ("emission", "occlusion", "transmission", "clearcoat", "sheen")
+_OPTIONAL = ("finish_uv", "normal_uv", "tangents", "alphas", *(f"{name}_uv" for name in COAT_MAPS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +34,37 @@ class Material:
     color_wrap: tuple[Wrap, Wrap] = REPEAT
     finish_wrap: tuple[Wrap, Wrap] = REPEAT
     normal_wrap: tuple[Wrap, Wrap] = REPEAT
+    unlit: bool = False  # it shows its colour, whatever the light
+    emission: tuple[float, float, float] = (0.0, 0.0, 0.0)  # linear RGB
+    occlusion_strength: float = 1.0
+    transmission: float = 0.0  # the share that is glass
+    clearcoat: float = 0.0
+    clearcoat_roughness: float = 0.0
+    sheen: tuple[float, float, float] = (0.0, 0.0, 0.0)  # linear RGB
+    sheen_roughness: float = 0.0
+    emission_texture: np.ndarray | None = None  # (H, W, 3) uint8, sRGB
+    occlusion_texture: np.ndarray | None = None  # (H, W, 1) uint8
+    transmission_texture: np.ndarray | None = None  # (H, W, 1) uint8
+    clearcoat_texture: np.ndarray | None = None  # (H, W, 1) uint8
+    sheen_texture: np.ndarray | None = None  # (H, W, 3) uint8, sRGB
+    emission_wrap: tuple[Wrap, Wrap] = REPEAT
+    occlusion_wrap: tuple[Wrap, Wrap] = REPEAT
+    transmission_wrap: tuple[Wrap, Wrap] = REPEAT
+    clearcoat_wrap: tuple[Wrap, Wrap] = REPEAT
+    sheen_wrap: tuple[Wrap, Wrap] = REPEAT
 
     @property
     def reads_alpha(self) -> bool:
         return self.blended or self.alpha_cutoff is not None
+
+    @property
+    def is_see_through(self) -> bool:
+        return self.blended or self.transmission > 0
+
+    @property
+    def has_coats(self) -> bool:
+        amounts = self.unlit, self.transmission, self.clearcoat, *self.emission, *self.sheen
+        return any(amounts) or self.occlusion_texture is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +80,11 @@ class Mesh:
     normal_uv: np.ndarray | None = None  # the same for the normal texture
     tangents: np.ndarray | None = None  # (V, 4) float32, as in glTF; where absent or zero they follow from the UVs
     alphas: np.ndarray | None = None  # (V,) float32; multiplies the material's alpha
+    emission_uv: np.ndarray | None = None  # these are like `finish_uv`
+    occlusion_uv: np.ndarray | None = None
+    transmission_uv: np.ndarray | None = None
+    clearcoat_uv: np.ndarray | None = None
+    sheen_uv: np.ndarray | None = None
 
     @classmethod
     def build(

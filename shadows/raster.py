@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from shadows import coats
 from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.kernels import kernels_for
@@ -35,6 +36,7 @@ class Buffers:
     metallic: Tensor  # (H, W)
     points: Tensor  # (H, W, 3): one true surface point in each pixel, which a mean would not be at an edge
     face_normals: Tensor  # (H, W, 3): the triangle's own normal there
+    coats: Tensor | None = None  # (H, W, C), as `shadows.coats` lists them; None if no material has any
 
 
 def rasterize(mesh: Mesh, camera: Camera, samples: int = 3, device: torch.device | str = "cpu") -> Buffers:
@@ -46,7 +48,8 @@ def rasterize(mesh: Mesh, camera: Camera, samples: int = 3, device: torch.device
     projected[:, 2] = 1 / projected[:, 2]
     mesh = _without_backs(mesh)
     surface, layers = Surface(mesh, projected, device), _Layers(mesh, device)
-    planes, row_samples = surface.screen.new_empty(camera.height, camera.width, 16), fine.width * samples
+    planes = surface.screen.new_empty(camera.height, camera.width, 16 + surface.coat_channels)
+    row_samples = fine.width * samples
     # Each drawing goes through every face, so its bands are large. A CPU reads them in parts that stay in its cache.
     together = CACHED_SAMPLES if planes.is_cpu else SAMPLES_AT_ONCE
     for band in runs(camera.height, SAMPLES_AT_ONCE // row_samples):
@@ -57,8 +60,8 @@ def rasterize(mesh: Mesh, camera: Camera, samples: int = 3, device: torch.device
             top, own = (band.start + rows.start) * samples, slice(rows.start * samples, rows.stop * samples)
             seen = _blend(surface, [faces[own] for faces in drawn], top)
             planes[band][rows] = _resolve(*seen, samples).unflatten(0, (-1, camera.width))
-    coverage, depth, normals, albedo, roughness, metallic, points, face_normals = planes.split(
-        [1, 1, 3, 3, 1, 1, 3, 3], -1
+    coverage, depth, normals, albedo, roughness, metallic, coating, points, face_normals = planes.split(
+        [1, 1, 3, 3, 1, 1, surface.coat_channels, 3, 3], -1
     )
     return Buffers(
         coverage[..., 0],
@@ -69,6 +72,7 @@ def rasterize(mesh: Mesh, camera: Camera, samples: int = 3, device: torch.device
         metallic[..., 0],
         points,
         face_normals,
+        coating if surface.coat_channels else None,
     )
 
 
@@ -88,12 +92,13 @@ class _Layers:
     """A mesh's solid faces and its blended ones, which are drawn apart."""
 
     def __init__(self, mesh: Mesh, device: torch.device | str) -> None:
-        blended = np.array([material.blended for material in mesh.materials])[mesh.face_materials]
+        blended = np.array([material.is_see_through for material in mesh.materials])[mesh.face_materials]
         self.blended = None
         if blended.any():
             # Their wholly clear parts are holes, which use up no layer.
             holed = [
-                replace(each, blended=False, alpha_cutoff=UNSEEN) if each.blended else each for each in mesh.materials
+                replace(each, blended=False, transmission=0, alpha_cutoff=UNSEEN if each.blended else each.alpha_cutoff)
+                for each in mesh.materials
             ]
             mesh = replace(mesh, materials=tuple(holed))
             self.blended = Triangles.of(mesh.with_faces(blended), device)
@@ -128,7 +133,7 @@ def _blend(surface: Surface, layers: list[Tensor], top: int) -> tuple[Tensor, Te
         return surface.sample(layers[0], top)
     shape, count = layers[0].shape, layers[0].numel()
     clear, strongest = surface.screen.new_ones(count), surface.screen.new_zeros(count)
-    attributes, finish = clear.new_zeros(count, 15), clear.new_zeros(count, 5)
+    attributes, finish = (clear.new_zeros(count, own + surface.coat_channels) for own in (15, 5))
     for faces in layers:
         covered, own, opacity = surface.sample(faces.where(clear.view(shape) > UNSEEN, -1), top)
         where = covered.flatten().nonzero()[:, 0]
@@ -139,7 +144,11 @@ def _blend(surface: Surface, layers: list[Tensor], top: int) -> tuple[Tensor, Te
         attributes[where[leads]], strongest[where[leads]] = own[leads], share[leads]
     covered = 1 - clear > UNSEEN
     attributes, opacity = attributes[covered], 1 - clear[covered]
-    attributes[:, FINISH] = finish[covered] / opacity[:, None]
+    finish = finish[covered] / opacity[:, None]
+    if surface.coat_channels:  # only the layer that gives the shape can reflect
+        shine = attributes[:, FINISH][:, 5 + coats.SHINE]
+        finish[:, 5 + coats.SHINE] = torch.maximum(shine * strongest[covered] / opacity, shine.clamp_max(1))
+    attributes[:, FINISH] = finish
     return covered.view(shape), attributes, opacity
 
 
@@ -148,10 +157,10 @@ def _resolve(covered: Tensor, attributes: Tensor, opacity: Tensor, samples: int)
     y, x = covered.nonzero().unbind(1)
     width, count = covered.shape[1] // samples, covered.numel() // samples**2
     pixel = y // samples * width + x // samples
-    weighted = F.pad(attributes[:, :9], (1, 0), value=1).mul_(opacity[:, None])
-    sums = attributes.new_zeros(count, 10).index_add_(0, pixel, weighted)
+    weighted = F.pad(attributes[:, :-6], (1, 0), value=1).mul_(opacity[:, None])
+    sums = attributes.new_zeros(count, weighted.shape[1]).index_add_(0, pixel, weighted)
     off_center = (2 * (y % samples) + 1 - samples) ** 2 + (2 * (x % samples) + 1 - samples) ** 2
     ranked = off_center << 32 | torch.arange(len(pixel), device=pixel.device)
     best = pixel.new_full((count,), len(pixel)).scatter_reduce_(0, pixel, ranked, "amin", include_self=False)
-    central = rows_of(F.pad(attributes[:, 9:], (0, 0, 0, 1)), best & 0xFFFFFFFF)
+    central = rows_of(F.pad(attributes[:, -6:], (0, 0, 0, 1)), best & 0xFFFFFFFF)
     return torch.cat([sums[:, :1] / samples**2, sums[:, 1:] / sums[:, :1].clamp_min(1e-12), central], 1)

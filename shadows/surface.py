@@ -9,11 +9,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from shadows import coats
 from shadows.kernels.any_device import barycentric
 from shadows.mesh import REPEAT, Material, Mesh, Wrap
 from shadows.textures import shrunk, wrapped
 
-FINISH = slice(4, 9)  # of a sample's attributes: albedo, roughness and metallic
+FINISH = slice(4, -6)  # of a sample's attributes: albedo, roughness, metallic and any coats
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class _Slot:
 
 _COLOR, _ALPHA = _Slot("color", "uv", (0, 3), srgb=True), _Slot("color", "uv", (3, 4))
 _FINISH, _NORMAL = _Slot("finish", "finish_uv", (0, 2)), _Slot("normal", "normal_uv", (0, 3))
+_OCCLUSION, _TRANSMISSION, _CLEARCOAT = (
+    _Slot(name, f"{name}_uv", (0, 1)) for name in ("occlusion", "transmission", "clearcoat")
+)
+_EMISSION, _SHEEN = (_Slot(name, f"{name}_uv", (0, 3), srgb=True) for name in ("emission", "sheen"))
+_SLOTS = _COLOR, _ALPHA, _FINISH, _NORMAL, _OCCLUSION, _TRANSMISSION, _CLEARCOAT, _EMISSION, _SHEEN
 
 
 class Surface:
@@ -44,10 +50,11 @@ class Surface:
             for array in (mesh.vertices, mesh.faces, mesh.face_materials, mesh.per_vertex("normal_uv"))
         )
         self.materials = mesh.materials
+        self.coat_channels = coats.CHANNELS * any(material.has_coats for material in mesh.materials)
         self.textures = _textures(mesh, screen, device)
 
     def sample(self, nearest: Tensor, top: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Which samples of a band of rows are covered, their 15 attributes in the order of `Buffers`, and opacity."""
+        """Which samples of a band of rows are covered, their attributes as `rasterize` splits them, and opacity."""
         covered = nearest >= 0
         y, x = covered.nonzero().unbind(1)
         face = nearest[y, x]
@@ -66,6 +73,7 @@ class Surface:
         from_behind = _dot(normals, flat) < 0
 
         finish, opacity = F.pad(fields["colors"], (0, 2), value=1), torch.ones_like(depth)
+        coating = finish.new_empty(len(finish), self.coat_channels)
         material_of = self.face_materials.index_select(0, face)
         for index in material_of.bincount().nonzero()[:, 0].tolist():
             chosen, material = (material_of == index).nonzero()[:, 0], self.materials[index]
@@ -75,7 +83,6 @@ class Surface:
             for slot, channels in ((_COLOR, slice(0, 3)), (_FINISH, slice(3, 5))):
                 if slot in texels:
                     values[:, channels] *= texels[slot]
-            finish.index_copy_(0, chosen, values)
             if material.blended:
                 opacity[chosen] = fields.get("alphas", opacity)[chosen] * texels.get(_ALPHA, 1) * material.color[3]
             if _NORMAL in texels:
@@ -84,8 +91,18 @@ class Surface:
                 across, along, out = (2 * texels[_NORMAL] - 1).split(1, 1)
                 bent = (right * across + up * along) * material.normal_scale + outward * out.clamp_min(1e-3)
                 normals.index_copy_(0, chosen, F.normalize(bent, dim=1))
+            if self.coat_channels:
+                own = _coats(material, texels, values)
+                if material.transmission:
+                    facing = _dot(rows_of(normals, chosen), F.normalize(rows_of(points, chosen), dim=1))
+                    share = material.transmission * texels.get(_TRANSMISSION, torch.ones_like(facing))
+                    values[:, :3], solid = coats.as_glass(values, share, facing)
+                    opacity[chosen] *= solid
+                    own[:, coats.SHINE] /= solid[:, 0]
+                coating.index_copy_(0, chosen, own)
+            finish.index_copy_(0, chosen, values)
         normals = torch.where(from_behind, -normals, normals)
-        return covered, torch.cat([depth, normals, finish, points, flat], 1), opacity[:, 0].clamp_(0, 1)
+        return covered, torch.cat([depth, normals, finish, coating, points, flat], 1), opacity[:, 0].clamp_(0, 1)
 
     def _texels(self, material: Material, fields: dict[str, Tensor], chosen: Tensor) -> dict[_Slot, Tensor]:
         return {
@@ -94,7 +111,7 @@ class Surface:
                 rows_of(fields.get(slot.uv, fields["uv"]), chosen),
                 getattr(material, f"{slot.name}_wrap"),
             )
-            for slot in (_COLOR, _ALPHA, _FINISH, _NORMAL)
+            for slot in _SLOTS
             if (texture := slot.texture(material)) is not None
         }
 
@@ -111,6 +128,20 @@ class Surface:
             right, handedness = stated[:, :3].where(given, right), stated[:, 3:].sign().where(given, handedness)
         right = F.normalize(right - normals * _dot(right, normals), dim=1, eps=1e-30)
         return right, torch.linalg.cross(normals, right) * handedness
+
+
+def _coats(material: Material, texels: dict[_Slot, Tensor], finish: Tensor) -> Tensor:
+    """An unlit material's colour is moved here, out of `finish`."""
+    own = finish.new_tensor(coats.factors(material)).repeat(len(finish), 1)
+    for slot, channels in ((_EMISSION, coats.EMISSION), (_SHEEN, coats.SHEEN), (_CLEARCOAT, [coats.CLEARCOAT])):
+        if slot in texels:
+            own[:, channels] *= texels[slot]
+    if _OCCLUSION in texels:
+        own[:, coats.OCCLUSION] += material.occlusion_strength * (texels[_OCCLUSION][:, 0] - 1)
+    if material.unlit:
+        own[:, coats.EMISSION] = finish[:, :3]
+        finish[:, :3] = 0
+    return own
 
 
 def rows_of(table: Tensor, indices: Tensor) -> Tensor:
@@ -137,7 +168,7 @@ def _textures(mesh: Mesh, screen: np.ndarray, device: torch.device | str) -> dic
     """Each texture once for each use, by its id: linear, shrunk where it would alias, with a wrapped border."""
     users: dict[tuple[_Slot, int], tuple[np.ndarray, np.ndarray]] = {}
     for index, material in enumerate(mesh.materials):
-        for slot in (_COLOR, _ALPHA, _FINISH, _NORMAL):
+        for slot in _SLOTS:
             if (texture := slot.texture(material)) is not None:
                 users.setdefault((slot, id(texture)), (texture, np.zeros(len(mesh.materials), bool)))[1][index] = True
     prepared = {}

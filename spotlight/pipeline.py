@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from shadows.errors import InputError
+from shadows.exact import exact_arithmetic
 from shadows.threads import runs
 from spotlight.backbones.backbone import Backbone, SceneRelighter
 from spotlight.backbones.registry import Loader, choose_backbone
@@ -75,7 +76,11 @@ def relight(
 @takes(RoomOptions)
 def prepare_room(image: Source, **options: Unpack[RoomOptions]) -> Room:
     """Do a background's work once: its depth, camera, surfaces and light. Then furnish it as often as you like."""
+    from spotlight.lighting.match import of_site  # SciPy is slow to import
+
     room = survey_room(image, options)
+    with exact_arithmetic():
+        room.site.derived(of_site)
     return room
 
 
@@ -129,7 +134,7 @@ class _Method:
                     relits = tuple(islice(stream, len(guides)))
                 own = finish.under(lighting.lights, lighting.weights)
                 picture = RelitPatch(scene, relits, lighting.weights, own).picture()
-                yield Result(picture, scene, settings, guides, relits, lighting.confidence, own)
+                yield Result(picture, scene, settings, guides, relits, lighting.confidence, own, lighting.doubts)
 
     def _guides(self, scene: Scene, lighting: Lighting) -> tuple[Guide, ...]:
         negative = self.options["negative"]

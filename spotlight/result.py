@@ -39,6 +39,7 @@ class Result:
     relits: tuple[Relit, ...]
     confidence: float | None = None  # 0 to 1, in a light that was matched or read from a drawing
     finish: Finish = field(default_factory=Finish)
+    light_doubts: tuple[str, ...] = ()
 
     @cached_property
     def image(self) -> np.ndarray:
@@ -73,7 +74,7 @@ class Result:
     @property
     def doubts(self) -> list[str]:
         """Short sentences on what may be wrong with this picture. Empty when all is well."""
-        return list(self.scene.doubts)
+        return [*self.scene.doubts, *self.light_doubts]
 
     @property
     def beta(self) -> float:

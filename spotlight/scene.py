@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
@@ -19,7 +19,9 @@ from shadows.raster import Buffers
 from shadows.receiver import Receiver
 from shadows.triangles import Triangles
 from shadows.vectors import bounds_of
+from spotlight.estimators.film import Film
 from spotlight.estimators.layout import Layout
+from spotlight.estimators.surround import Surround
 from spotlight.imaging.boxes import Box
 from spotlight.io import Picture
 from spotlight.options import Stance
@@ -50,6 +52,7 @@ class Site(_Deriving):
     camera: Camera
     layout: Layout
     offline: bool  # nothing may be downloaded for it
+    film: Film = field(default_factory=Film)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,8 @@ class Stage:
     reach: Tensor  # (h, w): 1, fading to 0 where a shadow would otherwise be cut off
     is_backdrop: bool = False  # it is a cutout's empty canvas, not a place
     fill: tuple[float, float, float] = (1.0, 1.0, 1.0)  # the ambient light's colour, relative to open ground's
+    surround: Surround | None = None  # the room's colours round an inserted piece
+    gloss: float = 0.0  # the opacity of a mirror image in its ground
 
 
 @dataclass(frozen=True, eq=False)

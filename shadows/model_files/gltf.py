@@ -13,6 +13,7 @@ from shadows.errors import InputError
 from shadows.mesh import Material, Mesh
 from shadows.model_files.gltf_data import DRACO, MESHOPT, GltfData, extension
 from shadows.model_files.gltf_materials import (
+    COATS,
     GLOSSINESS,
     IMAGE_EXTENSIONS,
     TRANSFORM,
@@ -29,6 +30,7 @@ _READ = (
     DRACO,
     *MESHOPT,
     *IMAGE_EXTENSIONS,
+    *COATS,
     GLOSSINESS,
     INSTANCING,
     TRANSFORM,
@@ -39,9 +41,8 @@ _READ = (
 # These change no shape and no base colour, so a model that requires one is still drawn, without it.
 _PASSED_OVER = (
     *("KHR_animation_pointer", "KHR_lights_punctual", "EXT_lights_image_based", "KHR_xmp_json_ld"),
-    *(f"KHR_materials_{name}" for name in ("anisotropy", "clearcoat", "diffuse_transmission", "dispersion", "ior")),
-    *(f"KHR_materials_{name}" for name in ("emissive_strength", "iridescence", "sheen", "specular", "transmission")),
-    *("KHR_materials_variants", "KHR_materials_volume"),
+    *(f"KHR_materials_{name}" for name in ("anisotropy", "diffuse_transmission", "dispersion", "ior")),
+    *(f"KHR_materials_{name}" for name in ("iridescence", "specular", "variants")),
 )
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _VERTEX_COLORED = Material()

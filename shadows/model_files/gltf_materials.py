@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from shadows.mesh import Material, Wrap
+from shadows.mesh import COAT_MAPS, Material, Wrap
 from shadows.model_files.gltf_data import GltfData, extension
 from shadows.model_files.images import Source, read_textures
 from shadows.model_files.parts import CUTOFF, WHITE
@@ -18,6 +18,9 @@ from shadows.srgb import to_linear, to_srgb
 from shadows.textures import shrunk
 
 GLOSSINESS, UNLIT, TRANSFORM = "KHR_materials_pbrSpecularGlossiness", "KHR_materials_unlit", "KHR_texture_transform"
+EMISSION, TRANSMISSION, VOLUME, CLEARCOAT, SHEEN = COATS = tuple(
+    f"KHR_materials_{name}" for name in ("emissive_strength", "transmission", "volume", "clearcoat", "sheen")
+)
 IMAGE_EXTENSIONS = ("EXT_texture_webp", "EXT_texture_avif", "KHR_texture_basisu")
 DIELECTRIC = 0.04  # what glTF's non-metals reflect
 CONVERTED_SIDE = 2048  # of textures that are converted from specular and glossiness
@@ -69,6 +72,13 @@ def _references(material: dict, data: GltfData) -> dict[str, dict]:
         factors = material.get("pbrMetallicRoughness", {})
         color, finish = factors.get("baseColorTexture"), factors.get("metallicRoughnessTexture")
     slots = {"color": color, "finish": finish, "normal": material.get("normalTexture")}
+    slots |= {
+        "occlusion": material.get("occlusionTexture"),
+        "emission": material.get("emissiveTexture") if any(material.get("emissiveFactor", ())) else None,
+        "transmission": extension(material, TRANSMISSION).get("transmissionTexture"),
+        "clearcoat": extension(material, CLEARCOAT).get("clearcoatTexture"),
+        "sheen": extension(material, SHEEN).get("sheenColorTexture"),
+    }
     return {
         slot: reference
         for slot, reference in slots.items()
@@ -128,11 +138,37 @@ def _look(stated: dict, references: dict[str, dict], textures: _Textures) -> Loo
     )
     if glossy := extension(stated, GLOSSINESS):
         material = _from_glossiness(material, glossy, textures.channels(references.get("finish")))
-    if UNLIT in stated.get("extensions", {}):  # mostly scans, which are there to be relit
-        material = replace(material, roughness=1.0, metallic=0.0, finish_texture=None)
+    if UNLIT in stated.get("extensions", {}):
+        material = replace(material, unlit=True, roughness=1.0, metallic=0.0, finish_texture=None)
+    else:
+        material = _with_coats(material, stated, references, textures)
     placements = {slot: Placement.of(reference) for slot, reference in references.items()}
     main = next(iter(placements.values()), Placement())
     return Look(material, {"uv": main} | {f"{slot}_uv": own for slot, own in placements.items() if own != main})
+
+
+def _with_coats(material: Material, stated: dict, references: dict[str, dict], textures: _Textures) -> Material:
+    coat, sheen, volume = (extension(stated, name) for name in (CLEARCOAT, SHEEN, VOLUME))
+    brightness = extension(stated, EMISSION).get("emissiveStrength", 1.0)
+    transmission = extension(stated, TRANSMISSION).get("transmissionFactor", 0.0)
+    # Light that crosses the whole thickness meets two surfaces, so each takes half of what the body absorbs.
+    crossed = volume.get("thicknessFactor", 0) / max(volume.get("attenuationDistance", np.inf), 1e-9) / 2
+    left = np.power(volume.get("attenuationColor", (1, 1, 1)), min(crossed, 2) * transmission)
+    fields: dict[str, Any] = {
+        "color": (*(left * material.color[:3]).tolist(), material.color[3]),
+        "emission": tuple(brightness * each for each in stated.get("emissiveFactor", (0.0, 0.0, 0.0))),
+        "occlusion_strength": references.get("occlusion", {}).get("strength", 1.0),
+        "transmission": transmission,
+        "clearcoat": coat.get("clearcoatFactor", 0.0),
+        "clearcoat_roughness": coat.get("clearcoatRoughnessFactor", 0.0) / (1 + ("clearcoatRoughnessTexture" in coat)),
+        "sheen": tuple(sheen.get("sheenColorFactor", (0.0, 0.0, 0.0))),
+        "sheen_roughness": sheen.get("sheenRoughnessFactor", 0.0),
+    }
+    for name in COAT_MAPS:
+        fields[f"{name}_texture"] = textures.channels(
+            references.get(name), 0, 3 if name in ("emission", "sheen") else 1
+        )
+    return replace(material, **fields)
 
 
 def _from_glossiness(material: Material, stated: dict, finish: np.ndarray | None) -> Material:

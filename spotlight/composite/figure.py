@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from shadows.coats import SHINE
 from spotlight.composite import kernels
 from spotlight.composite.finish import Finish
 from spotlight.composite.mixing import mixed
@@ -30,7 +31,10 @@ class RelitObject:
     def __init__(self, scene: Scene, relits: Sequence[Relit], weights: Sequence[float], finish: Finish) -> None:
         self.subject, self.weights, self.amount = scene.subject, weights, finish.amount
         self.box, self.alpha = scene.subject.box, scene.subject.alpha
-        self.white = BRIGHTEST if scene.background.is_hdr else 1.0
+        # Glass is nearly transparent, so a highlight on it must be far brighter than white to show at all.
+        coats = [piece.scene.subject.surface.coats for piece in scene.pieces]
+        has_glass = any(each is not None and each[..., SHINE].max() > 1.01 for each in coats)
+        self.white = BRIGHTEST if scene.background.is_hdr or has_glass else 1.0
         self._lights = [(Stretched(each.shading, self.box), Stretched(each.highlights, self.box)) for each in relits]
         self._true = TrueColor(scene.subject, relits, weights, finish.tint, self.white) if finish.true_color else None
 

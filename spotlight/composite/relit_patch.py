@@ -8,10 +8,13 @@ from torch import Tensor
 
 from spotlight.composite import kernels
 from spotlight.composite.figure import Figure, RelitObject
+from spotlight.composite.filmed import Filmed
 from spotlight.composite.finish import Finish
+from spotlight.composite.mirror import Mirrored
 from spotlight.composite.mixing import mixed
 from spotlight.composite.reflection import Reflected
 from spotlight.composite.stretched import Stretched
+from spotlight.estimators.film import Film
 from spotlight.imaging.boxes import Box, overlap, size_of, slices, union
 from spotlight.imaging.color import DISPLAY_GAMMA, LUMA, to_linear, to_srgb
 from spotlight.imaging.planes import bounding_box
@@ -34,7 +37,11 @@ class RelitPatch:
         self.scene, self.weights = scene, weights
         whole = (0, 0, scene.camera.width, scene.camera.height)
         self.figure: Figure = RelitObject(scene, relits, weights, finish)
-        if finish.reflection:
+        if scene.pieces and scene.site is not None and scene.site.film != Film():
+            self.figure = Filmed(self.figure, scene, scene.site.film, scene.camera.width / scene.site.camera.width)
+        if any(finish.mirrors):
+            self.figure = Mirrored(self.figure, scene, finish.mirrors)
+        elif finish.reflection:
             self.figure = Reflected(self.figure, scene, finish.reflection)
         self._scenes = [Stretched(relit.scene_ratio, whole) for relit in relits if relit.scene_ratio is not None]
         ratios = [relit.ratio for relit in relits]

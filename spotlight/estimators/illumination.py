@@ -10,8 +10,11 @@ WARM = np.array([0.45, 0, -0.55], np.float32)  # in log RGB, the line from cool 
 GREEN = np.array([0, 1, 0], np.float32)
 
 
-def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """linear: (H, W, 3). nearness: (H, W), how much each pixel says about the object's place. floor: its colour."""
+def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndarray, variety: float) -> np.ndarray:
+    """linear: (H, W, 3). nearness: (H, W), how much each pixel says about the object's place. floor: its colour.
+
+    variety: from 0 to 1, how sure it is that the picture has something pale in it.
+    """
     pixels, nearness = linear.reshape(-1, 3).clip(1e-4), nearness.ravel() + 1e-6
     brightness = (pixels.max(1) + pixels @ LUMA) / 2
     brightness *= (pixels[:, 1] / pixels[:, ::2].max(1)).clip(1, 1.7)  # plants are dark under any light
@@ -19,7 +22,9 @@ def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndar
     usual, bright = np.quantile(brightness, (0.6, 0.95), weights=nearness, method="inverted_cdf")
     white = float(np.sqrt(1.3 * bright * min(1.3 * bright, 2.5 * usual)))
     # A dim picture is partly dim light and partly dark things.
-    level = max(1.15 * white / (white + 0.23), float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
+    level = 1.15 * white / (white + 0.23)
+    level += variety * min(1.35 * white - level, 0)
+    level = max(level, float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
     return level * _tint(*_color_cast(pixels, nearness + 0.1))
 
 

@@ -1,6 +1,5 @@
 """A drawn shadow: the light that it implies, and the guiding shadow that it becomes."""
 
-import logging
 from dataclasses import replace
 from typing import Any
 
@@ -61,11 +60,6 @@ def fit_drawing(scene: Scene, drawing: np.ndarray, look: dict[str, Any], usual: 
     if likeness >= FAITHFUL:
         return replace(replace(light, softness=softness), **look), likeness, as_guide(scene, drawing)
     covered = sheet.covered(light)
-    if covered < UNLIKE:
-        logging.getLogger(__name__).warning(
-            "The drawn shadow is unlike any that the object can cast, so the light is a guess. "
-            "Draw it on the ground, starting from the object's foot."
-        )
     light = replace(light, **look)
     return light, covered, scene.stage.receiver.shadow(ShadowMaps.of_light(scene.subject.caster, light))
 

@@ -14,8 +14,8 @@ from spotlight.imaging.color import to_srgb
 from spotlight.imaging.planes import along_edges, as_planes, blurred, smoothstep
 from spotlight.imaging.resizing import resized
 from spotlight.lighting.guide import Guide, Relit
-from spotlight.lighting.match import light_chances
-from spotlight.lighting.room import FARTHEST, Room
+from spotlight.lighting.match import SKY, Match, match_of
+from spotlight.lighting.parts import FARTHEST
 from spotlight.lighting.surfaces import calm_normals
 from spotlight.scene import Scene
 from spotlight.shading.reflectance import key_intensity
@@ -42,10 +42,11 @@ class _Background:
     """What every light shares."""
 
     def __init__(self, scene: Scene) -> None:
-        layout, self.device = scene.layout, scene.device
+        layout = scene.layout if scene.site is None else scene.site.layout
         size = fitted(layout.camera.width, layout.camera.height, PIXELS)
         camera, depth = layout.camera.resized(*size), 1 / resized(1 / layout.depth, *size)
-        room = Room.of(scene)
+        match = match_of(scene)
+        room = match.parts
         self.caster, self.measured = room.caster, layout.measured
         self.picture = to_srgb(scene.background.preview(*size).clip(0, 1))
         self.normals = unit(resized(layout.normals, *size)) if self.measured else calm_normals(room, self.picture)
@@ -55,12 +56,12 @@ class _Background:
         # Off the ground, an estimate's ripples would shadow one another in streaks.
         ground = resized(layout.on_ground, *size)
         self.takes_shadows = np.ones_like(ground) if self.measured else blurred(ground, 1)
-        away = depth / float(np.linalg.norm(scene.subject.caster.center))
+        away = depth / float(np.linalg.norm(room.spot))
         self.near = smoothstep(away, 3 * FARTHEST, FARTHEST)[..., None]  # the sky and the far distance stay as they are
         upward = (1 + self.normals[..., 1:2]) / 2
         from_floor = (1 - upward) * float(scene.stage.floor_albedo.mean())
         self.ambient, self.bounced = upward + from_floor, BOUNCED + from_floor
-        self.ring_mean = self._ring_mean(scene, room)[..., None]
+        self.ring_mean = self._ring_mean(match)[..., None]
 
     def ratio(self, light: Light) -> np.ndarray:
         """(h, w, 3): what multiplies the background."""
@@ -75,12 +76,12 @@ class _Background:
         ratio = new / (ambient + light.strength * self.ring_mean + bounced)
         return 1 + (ratio - 1) * self.near
 
-    def _ring_mean(self, scene: Scene, room: Room) -> np.ndarray:
+    def _ring_mean(self, match: Match) -> np.ndarray:
         """(h, w): the direct light of a ring of unit strength, which stands for the background's present light.
 
         A direction counts for more if the picture suggests it, or a wall that is already lit would be lit twice.
         """
-        vectors, _, chances = light_chances(scene, room)
+        vectors, chances, room = SKY, match.chances, match.parts
         elevation = np.clip(np.degrees(np.arcsin(vectors[:, 1])) @ chances, *RING_ELEVATIONS)
         ring = ring_of(Light(0, elevation, softness=180 / RING, strength=1))
         nearest = (vectors @ np.array([light.direction for light in ring], np.float32).T).argmax(1)
@@ -97,7 +98,7 @@ class _Background:
     def _shadow(self, light: Light, points: np.ndarray, normals: np.ndarray, texels: int) -> np.ndarray:
         if self.caster is None:
             return np.zeros_like(points[..., 0])
-        at, facing = (torch.from_numpy(values).flatten(0, 1).to(self.device) for values in (points, normals))
+        at, facing = (torch.from_numpy(values).flatten(0, 1) for values in (points, normals))
         shadow = ShadowMaps.of_light(self.caster, light, texels).on_receiver(at, facing, at.new_zeros(len(at)))
         return shadow.view(points.shape[:2]).cpu().numpy()
 

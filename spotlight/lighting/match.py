@@ -1,135 +1,133 @@
-"""The background's own key light, from the shadows and shading that show in it.
+"""A background's own key light: where it is and what it is like, found once for all that is put into it."""
 
-Each cue adds a log likelihood for every direction in the sky.
-"""
+from __future__ import annotations
 
-import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
-import torch
 
 from shadows.light import Light
-from shadows.triangles import Triangles
-from spotlight.imaging.color import LUMA
-from spotlight.imaging.planes import blurred, distance_from, reframed
-from spotlight.lighting.room import Room
-from spotlight.lighting.search import as_vectors, hard_shadows, sky_grid
-from spotlight.scene import Scene
+from spotlight.estimators.surround import Surfaces
+from spotlight.imaging.color import luminance
+from spotlight.imaging.planes import reframed, smoothstep
+from spotlight.imaging.resizing import resized
+from spotlight.lighting import cues
+from spotlight.lighting.bystanders import Bystander, bystanders
+from spotlight.lighting.outlines import outlines
+from spotlight.lighting.parts import Parts
+from spotlight.lighting.search import as_vectors, sky_grid
+from spotlight.lighting.sources import Sources, sources_in, sun_shade
+from spotlight.preparation.photo import SOFTEST, key_and_fill
+from spotlight.scene import Scene, Site
 
-GRID_STEP = 9.0
-MAP_SIZE = 160
-USUAL_ELEVATION, ELEVATION_SPREAD = 45.0, 15.0
+SKY = as_vectors(sky_grid(9.0, 14, 82))
 CLOSE = 30.0  # degrees: confidence is in being this near
 UNSURE = 0.5
-# Neighbouring pixels err alike and shapes are rough, so however much agrees, a cue's say is bounded (in nats).
-SHADOW_SAY, SHADING_SAY, OLD_LIGHT_SAY = 12.0, 20.0, 5.0
-CLEAR_SHADOW = 20.0  # standard deviations of the surface's own texture
-
-
-def match_light(scene: Scene) -> tuple[Light, float]:
-    """The light, and a confidence in it from 0 to 1. A low one is also logged as a warning."""
-    vectors, before, after = light_chances(scene, Room.of(scene))
-    # The direction with the least expected error, smoothed between the grid's points.
-    angles = np.degrees(np.arccos((vectors @ vectors.T).clip(-1, 1)))
-    distances = angles[(angles @ after).argmin()]
-    light = Light.toward((after * np.exp(-((distances / (2 * CLOSE)) ** 2))) @ vectors)
-    close = distances < CLOSE
-    confidence = float(np.clip((after - before) @ close / (1 - before @ close), 0, 1))
-    if confidence < UNSURE:
-        logging.getLogger(__name__).warning(
-            "The picture shows too little of its light to match it, so (%.0f, %.0f) is a guess. Give a direction.",
-            light.azimuth,
-            light.elevation,
-        )
-    return light, confidence
-
-
-def light_chances(scene: Scene, room: Room) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Directions (N, 3), and each one's chance of being the key light before and after looking at the picture."""
-    vectors = as_vectors(sky_grid(GRID_STEP, 14, 82))
-    prior, seen = _prior(room, vectors), _Seen.of(scene, room)
-    belief = prior + _from_shading(seen, room, vectors)
-    casters = [] if room.caster is None else [room.caster]
-    if (old := scene.subject.old_light) is not None and scene.photographed:
-        belief += OLD_LIGHT_SAY * old.strength * (vectors @ np.array(old.direction, np.float32))
-        casters.append(scene.subject.caster)
-    for caster in casters:
-        belief += _from_shadows(seen, room, caster, vectors)
-    before, after = (np.exp(each - np.logaddexp.reduce(each)) for each in (prior, belief))
-    return vectors, before, after
+FINDER_SAY, SHAPE_SAY, OLD_LIGHT_SAY = 35.0, 1.0, 5.0  # in nats
+BODY_SAY = 0.5  # of a true shape's
+CLEAR_AREA = (0.01, 0.06)  # an `OldShadow.area` that may be contact alone, and one that is surely cast
+SUN, WINDOW_STRENGTH = 0.8, 0.6
+DIFFUSE = Light(0, 0, softness=25, strength=0.55)  # what throws no shadow that can be made out
+FAINTEST_TINT = 0.06  # in log colour: less is within the estimate's error
 
 
 @dataclass(frozen=True, eq=False)
-class _Seen:
-    """The picture's light, at the room's size."""
+class Match:
+    parts: Parts
+    before: np.ndarray  # each direction of `SKY`'s chance of being the key light, before looking at the picture
+    chances: np.ndarray  # and after
+    look: Light | None  # its softness, strength and colour, if the picture shows them
 
-    log_light: np.ndarray  # of the shading if the albedo is known, else of the picture
-    valid: np.ndarray  # bool
-    darkness: np.ndarray  # how far `log_light` is below that of the same surface nearby
-    receives: np.ndarray  # bool: where `darkness` means something
-    albedo_known: bool
-
-    @classmethod
-    def of(cls, scene: Scene, room: Room) -> "_Seen":
-        whole, size, stage = (0, 0, scene.camera.width, scene.camera.height), room.depth.shape[::-1], scene.stage
-        original = replace(scene.background, patches=())  # with the object's old shadow still in it
-        level, valid = original.preview(*size).clip(0) @ LUMA, np.ones(room.depth.shape, bool)
-        if stage.shading is not None:
-            level = level / (reframed(stage.albedo.cpu().numpy() @ LUMA, stage.box, whole, size) + 2e-3)
-            valid = reframed(np.ones(stage.reach.shape, np.float32), stage.box, whole, size, extend=False) > 0.9
-        if scene.photographed:
-            valid &= distance_from(reframed(scene.subject.alpha, scene.subject.box, whole, size, False) > 0.05) > 1.5
-        log_light = np.log(level + 0.03 * np.median(level) + 1e-5)
-        clear = valid & (distance_from(room.things) > 1.5)
-        darkness = _darkness(log_light, room.ground & clear) + _darkness(log_light, room.walls & clear)
-        return cls(log_light, valid, darkness, (room.ground | room.walls) & clear, stage.shading is not None)
+    @property
+    def light(self) -> tuple[Light, float]:
+        """The direction with the least expected error, and a confidence in it from 0 to 1."""
+        angles = np.degrees(np.arccos((SKY @ SKY.T).clip(-1, 1)))
+        distances = angles[(angles @ self.chances).argmin()]
+        light = Light.toward((self.chances * np.exp(-((distances / (2 * CLOSE)) ** 2))) @ SKY)
+        close = distances < CLOSE
+        confidence = float(np.clip((self.chances - self.before) @ close / (1 - self.before @ close), 0, 1))
+        return light.like(self.look or DIFFUSE), confidence
 
 
-def _darkness(log_light: np.ndarray, surface: np.ndarray) -> np.ndarray:
-    """Compared along rows: skirting, courses of bricks and the fall of light with distance all run across."""
-    weights = surface.astype(np.float32)
-    for _ in range(3):
-        total, count = (cv2.GaussianBlur(each, (0, 0), sigmaX=60, sigmaY=6) for each in (log_light * weights, weights))
-        below = total / (count + 1e-9) - log_light
-        weights = (surface * (1e-3 + np.exp(-((below.clip(0) / 0.5) ** 2)))).astype(np.float32)
-    return np.where(surface, (below - np.median(below[surface]) if surface.any() else below).clip(-0.8, 1), 0)
+def match_of(scene: Scene) -> Match:
+    return scene.derived(_with_its_object) if scene.site is None or scene.photographed else scene.site.derived(of_site)
 
 
-def _prior(room: Room, vectors: np.ndarray) -> np.ndarray:
-    """Lights are seldom very low or high, and seldom behind a wall, whose shadow would cover the floor."""
-    elevation = np.degrees(np.arcsin(vectors[:, 1]))
-    belief = -0.5 * ((elevation - USUAL_ELEVATION) / ELEVATION_SPREAD) ** 2 + 0.5 * vectors[:, 2]
-    upright = room.walls & (np.abs(room.normals[..., 1]) < 0.7)
-    if upright.any():
-        facing = room.normals[upright][::16] * [1, 0, 1]
-        belief += np.log(0.002 + (facing @ vectors.T * 3).clip(0, 1).mean(0))
-    return belief
+def of_site(site: Site) -> Match:
+    parts, crowded = Parts.of(site), Surfaces(site.picture, site.layout).variety > 0.5
+    things, covered = bystanders(site, outlines(site, parts, crowded)), np.zeros_like(parts.things)
+    outlined = [each for each in things if each.caster is not None]
+    for each in outlined:
+        covered |= resized(each.alpha, *covered.shape[::-1]) > 0.1
+    seen, prior = cues.Seen.of(site, parts, covered), cues.prior(parts, SKY)
+    belief = prior + _from_room(site, seen, parts, with_shadows=crowded or not outlined)
+    for each in things:
+        sureness = float(smoothstep(np.linalg.norm(each.shadow.direction), 0.5, 1.05))
+        # On bare ground, a shadow that cannot be seen is behind the thing. Among others, it may be anywhere.
+        shown = 0.7 * float(smoothstep(np.array(each.shadow.area), *CLEAR_AREA)) + 0.3 * (not crowded)
+        belief += FINDER_SAY * sureness * shown * (SKY @ each.shadow.direction) * (0.2 if site.layout.measured else 1)
+        if each.caster is not None:
+            belief += SHAPE_SAY * (SKY @ each.shading) + BODY_SAY * cues.from_shadows(seen, parts, each.caster, SKY)
+    chances, sources = _chances(belief), sources_in(site, parts.spot, SKY)
+    look = _look_of_shadows(site, things)
+    if sources is not None:
+        trust = sources.trust * (0.3 if look is not None and look.softness < 5 else 1)  # a window casts no hard shadow
+        chances += trust * (sources.chances - chances)
+        look = _look_of_source(sources) if trust > 0.5 else look
+    if look is None and any(each.is_whole for each in things):  # they stand in full view, and cast nothing
+        look = DIFFUSE
+    return Match(parts, _chances(prior), chances, look)
 
 
-def _from_shading(seen: _Seen, room: Room, vectors: np.ndarray) -> np.ndarray:
-    """Things are brighter where they face the light."""
-    inside = (distance_from(~room.things) > 1.5) & seen.valid
-    if not inside.any():
-        return np.zeros(len(vectors))
-    expected, found = np.log(0.4 + (room.normals[inside] @ vectors.T).clip(0)), seen.log_light[inside]
-    expected, found = expected - expected.mean(0), found - found.mean()
-    correlation = found @ expected / (np.linalg.norm(expected, axis=0) * np.linalg.norm(found) + 1e-3)
-    trust = inside.sum() / (inside.sum() + 100) * (1 if seen.albedo_known else 0.2)  # paint passes for shading
-    return SHADING_SAY * trust * correlation * np.abs(correlation)
+def _with_its_object(scene: Scene) -> Match:
+    """A photographed object's own shading and shadow are the best evidence that there is."""
+    site = scene.site or Site(scene.background, None, scene.camera, scene.layout, offline=True)
+    parts, subject, whole = Parts.of(site), scene.subject, (0, 0, scene.camera.width, scene.camera.height)
+    covered = reframed(subject.alpha, subject.box, whole, parts.things.shape[::-1], extend=False) > 0.05
+    seen, prior = cues.Seen.of(site, parts, covered & scene.photographed), cues.prior(parts, SKY)
+    belief = prior + _from_room(site, seen, parts, with_shadows=True)
+    if subject.old_light is not None and scene.photographed:
+        belief += OLD_LIGHT_SAY * subject.old_light.strength * (SKY @ subject.old_light.direction)
+        belief += cues.from_shadows(seen, parts, subject.caster, SKY)
+    if scene.own_light is not None:
+        belief += FINDER_SAY / 3 * (SKY @ scene.own_light.direction)
+    return Match(parts, _chances(prior), _chances(belief), scene.own_light or Light(0, 0))
 
 
-def _from_shadows(seen: _Seen, room: Room, caster: Triangles, vectors: np.ndarray) -> np.ndarray:
-    """The ground and walls are darker where the caster hides the light: a matched filter."""
-    if not seen.receives.any():
-        return np.zeros(len(vectors))
-    darkness, normals = seen.darkness[seen.receives], room.normals[seen.receives]
-    texture = np.std(blurred(seen.darkness, 2)[seen.receives]) + 0.05
-    points = torch.from_numpy(room.camera.unproject(room.depth)[seen.receives]).to(caster.vertices.device)
-    scores = np.zeros(len(vectors))
-    for index, hidden in enumerate(hard_shadows(caster, points, vectors, MAP_SIZE)):
-        shadow = hidden * (normals @ vectors[index] > 0)
-        # A light is also marked down for casting a shadow where there is none.
-        scores[index] = shadow @ (darkness - 0.1) / np.sqrt(shadow.sum() + 20) / texture
-    return SHADOW_SAY * scores / np.hypot(scores.max(), CLEAR_SHADOW)
+def _from_room(site: Site, seen: cues.Seen, parts: Parts, with_shadows: bool) -> np.ndarray:
+    belief = cues.from_shading(seen, parts, SKY) + cues.from_falloff(seen, parts, SKY)
+    if parts.caster is None or not with_shadows:
+        return belief
+    # In a crowded room, estimated depth runs the things together, and their shadows could be anywhere.
+    trust = 1 if site.layout.measured else 0.6 * float(smoothstep(parts.things.mean(), 0.3, 0.12))
+    return belief + trust * cues.from_shadows(seen, parts, parts.caster, SKY) if trust else belief
+
+
+def _chances(belief: np.ndarray) -> np.ndarray:
+    return np.exp(belief - np.logaddexp.reduce(belief))
+
+
+def _look_of_shadows(site: Site, things: Sequence[Bystander]) -> Light | None:
+    shadows = [each.shadow for each in things]
+    weights = [float(smoothstep(np.array(each.area), *CLEAR_AREA)) for each in shadows]
+    if (shade := sun_shade(site)) is not None:
+        softness = SUN
+    elif sum(weights) > 0.3:
+        softness = float(np.expm1(np.average(np.log1p([each.softness for each in shadows]), weights=weights)))
+        shade = np.average([each.shade for each in shadows], 0, weights)
+    else:
+        return None
+    key = key_and_fill(Light(0, 0, softness=min(softness, SOFTEST)), shade)[0]
+    return replace(key, color=_sure_tint(np.array(key.color)))
+
+
+def _look_of_source(sources: Sources) -> Light:
+    return Light(0, 0, sources.softness, WINDOW_STRENGTH, _sure_tint(sources.color))
+
+
+def _sure_tint(color: np.ndarray) -> tuple[float, float, float]:
+    tint = np.log(color / luminance(color))
+    color = np.exp((tint - tint.clip(-FAINTEST_TINT, FAINTEST_TINT)).clip(-0.5, 0.5))
+    red, green, blue = (color / luminance(color)).tolist()
+    return (red, green, blue) if np.ptp(color) else (1.0, 1.0, 1.0)

@@ -14,12 +14,17 @@ from torch import Tensor
 
 from shadows.errors import InputError
 from shadows.light import Light
-from spotlight.lighting.drawn import as_guide, fit_drawing
+from spotlight.lighting.drawn import UNLIKE, as_guide, fit_drawing
 from spotlight.lighting.panorama import panorama_lights, read_panorama
-from spotlight.options import LightDir
+from spotlight.options import LightDir, LookOptions, table
 from spotlight.scene import Scene
 
 FORMS = "(azimuth, elevation) in degrees, a vector (x, y, z), Lights, 'match' or an HDR panorama"
+UNMATCHED = "The picture shows too little of its light to match it, so ({:.0f}, {:.0f}) is a guess. Give a direction."
+UNCASTABLE = (
+    "The drawn shadow is unlike any that the object can cast, so the light is a guess. "
+    "Draw it on the ground, starting from the object's foot."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,7 @@ class Lighting:
     weights: Sequence[float]
     confidence: float | None = None  # where the light was estimated
     drawn: Tensor | None = None  # over the stage; replaces the rendered shadow
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +55,28 @@ class LightRequest:
         return cls(given, look)
 
     def lighting(self, scene: Scene, drawing: np.ndarray | None = None) -> Lighting:
-        usual = scene.own_light or Light(0, 0)
+        asked = [replace(light, **self.look) for light in (self.given.lights if self.given else [Light(0, 0)])]
+        usual = Light(0, 0) if all(len(light.given) == len(table(LookOptions)) for light in asked) else _own(scene)
         if self.given is not None:
-            lights = [replace(light, **self.look).like(usual) for light in self.given.lights]
+            lights = [light.like(usual) for light in asked]
             return replace(self.given, lights=lights, drawn=None if drawing is None else as_guide(scene, drawing))
         if drawing is None:
-            from spotlight.lighting.match import match_light  # SciPy is slow to import
+            from spotlight.lighting.match import UNSURE, match_of
 
-            light, confidence = match_light(scene)
-            return Lighting([replace(light, **self.look).like(usual)], [1.0], confidence)
+            light, confidence = match_of(scene).light
+            doubt = UNMATCHED.format(light.azimuth, light.elevation)
+            return Lighting([replace(light, **self.look)], [1.0], confidence, doubts=(doubt,) * (confidence < UNSURE))
         light, confidence, drawn = fit_drawing(scene, drawing, self.look, usual)
-        return Lighting([light], [1.0], confidence, drawn)
+        return Lighting([light], [1.0], confidence, drawn, (UNCASTABLE,) * (confidence < UNLIKE))
+
+
+def _own(scene: Scene) -> Light:
+    """The softness, strength and colour of the picture's own light where it shows one, and else the usual ones."""
+    if not scene.pieces:
+        return scene.own_light or Light(0, 0)
+    from spotlight.lighting.match import match_of  # SciPy is slow to import
+
+    return match_of(scene).look or Light(0, 0)
 
 
 def as_lights(light_dir: object) -> list[Light]:

@@ -5,14 +5,14 @@ import numpy as np
 from shadows.vectors import unit
 from spotlight.imaging.planes import along_edges, blurred, smoothstep
 from spotlight.imaging.resizing import resized
-from spotlight.lighting.room import Room
+from spotlight.lighting.parts import Parts
 
 REACH = 4  # neighbours on each side, in each pass
 STRIDES = (5, 3, 2, 1)  # pixels of the room between them
 COLOR_SPREAD, DEPTH_SPREAD = 0.06, 0.12  # in sRGB, and in log depth
 
 
-def calm_normals(room: Room, picture: np.ndarray) -> np.ndarray:
+def calm_normals(room: Parts, picture: np.ndarray) -> np.ndarray:
     """Normals at the size of the sRGB `picture`, even over each surface of one colour, and changing at its edges."""
     size = room.depth.shape[::-1]
     color = blurred(resized(picture, *size), 0.5)

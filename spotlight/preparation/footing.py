@@ -23,7 +23,7 @@ Extents = Callable[[np.ndarray], np.ndarray]  # from (N,) depths to a piece's (N
 
 # In a piece's height in the picture: aimed this near its top, on its side or past it, another one is put on the top.
 NEAR_MISS, BESIDE = 0.15, 0.05
-WIDEST_RIDER = 1.3  # of its carrier
+WIDEST_RIDER = 2.0  # of its carrier
 SPOTS = np.array(list(product(np.linspace(0.02, 0.98, 49), repeat=2)), np.float32)
 FOOTPRINT = np.array([(x, 0, z) for x, z in product(np.linspace(-0.55, 0.55, 5), repeat=2)], np.float32)
 CORNERS = np.array(list(product((-0.5, 0.5), (0, 1), (-0.5, 0.5))), np.float32)

@@ -56,9 +56,13 @@ def scene_round(subject: Subject, background: Picture, albedo: Picture | None, c
 
 
 def with_own_light(scene: Scene, light: Light, shade: np.ndarray) -> Scene:
+    own, fill = key_and_fill(light, shade)
+    return replace(scene, stage=replace(scene.stage, fill=tuple(fill.tolist())), own_light=own)
+
+
+def key_and_fill(light: Light, shade: np.ndarray) -> tuple[Light, np.ndarray]:
     """`shade` is what the light's full shadow leaves of open ground, which is the fill. The rest is the key."""
     level = max(float(luminance(shade)), 1e-3)
     strength, fill = float(np.clip(1 - level, *STRENGTHS)), (shade / level).clip(0.5, 2)
     color = ((1 - (1 - strength) * fill) / strength).clip(0.5, 2)
-    own = replace(light, strength=strength, color=tuple(color.tolist()))
-    return replace(scene, stage=replace(scene.stage, fill=tuple(fill.tolist())), own_light=own)
+    return replace(light, strength=strength, color=tuple(color.tolist())), fill

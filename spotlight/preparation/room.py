@@ -9,9 +9,11 @@ import torch
 
 from shadows.camera import Camera
 from spotlight.estimators.depth import is_metric
+from spotlight.estimators.film import film_of
 from spotlight.estimators.ground import USUAL_PITCH, Fractions, clearest_spot
 from spotlight.estimators.layout import Layout
 from spotlight.estimators.levels import floor_of
+from spotlight.estimators.surround import Surfaces
 from spotlight.preparation.recent import Recent
 from spotlight.preparation.survey import Survey
 from spotlight.scene import Site
@@ -39,7 +41,8 @@ class Room:
         layout = viewed.layout(None)
         if layout.clear is not None and not layout.measured:  # the plane is fitted best where there is most of it
             layout = viewed.layout(clearest_spot(layout))
-        site = Site(survey.picture, survey.albedo, viewed.tilted(layout), layout, survey.offline)
+        film = film_of(survey.picture, layout, Surfaces(survey.picture, layout).variety)
+        site = Site(survey.picture, survey.albedo, viewed.tilted(layout), layout, survey.offline, film)
         return cls(survey, viewed, site, _metre(viewed, layout, camera_height), camera_height)
 
     @property

@@ -8,8 +8,10 @@ import torch
 from shadows.camera import Camera
 from shadows.receiver import Receiver
 from shadows.vectors import unit
+from spotlight.estimators.gloss import ground_gloss
 from spotlight.estimators.illumination import estimate_irradiance
 from spotlight.estimators.layout import Layout
+from spotlight.estimators.surround import Surfaces
 from spotlight.imaging.boxes import Box, fitted, size_of
 from spotlight.imaging.planes import blurred, reframed, smoothstep
 from spotlight.imaging.window import Window
@@ -33,6 +35,7 @@ def build_stage(
     alone: bool,
     photographed: bool,
     recent: Recent | None = None,
+    variety: float = 0.0,
 ) -> Stage:
     """`alone`: the background is not a place. `photographed`: the object is in it, so hides part of it."""
     whole = (0, 0, camera.width, camera.height)
@@ -56,7 +59,7 @@ def build_stage(
         nearness, on_floor = _round_the_foot(layout, subject, whole, survey, photographed)
         floor_color = _mean(linear, on_floor)
         if albedo is None:
-            irradiance = estimate_irradiance(linear, nearness, floor_color)
+            irradiance = estimate_irradiance(linear, nearness, floor_color, variety)
             known = (linear / irradiance).clip(0, 1)
         else:
             known = albedo.preview(*survey)
@@ -87,13 +90,18 @@ def stage_in(
 ) -> Stage:
     """For an inserted subject. One that stands on another has that one's light, and its top for a floor."""
     picture, albedo = site.derived(_small_copies)
-    stage = build_stage(picture, albedo, camera, layout, subject, alone=False, photographed=False, recent=recent)
+    surfaces = recent.get(("surfaces", layout), lambda: Surfaces(picture, layout))
+    stage = build_stage(picture, albedo, camera, layout, subject, False, False, recent, surfaces.variety)
+    surround = surfaces.surround(np.array(subject.caster.center, np.float32), stage.irradiance.cpu().numpy())
     if carrier is None:
-        return stage
+        gloss = recent.get(("gloss", layout), lambda: ground_gloss(picture, layout, surfaces.variety))
+        return replace(stage, surround=surround, gloss=gloss)
     surface = carrier.subject.surface
     top = surface.coverage * (surface.normals[..., 1].relu() ** 4 + 1e-6)
     floor = (torch.tensordot(top, surface.albedo, 2) / top.sum()).clamp(0, 1)
-    return replace(stage, irradiance=carrier.stage.irradiance, floor_albedo=floor)
+    return replace(
+        stage, surround=surround, irradiance=carrier.stage.irradiance, floor_albedo=floor, gloss=carrier.stage.gloss
+    )
 
 
 def _small_copies(site: Site) -> tuple[Picture, Picture | None]:

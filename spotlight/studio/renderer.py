@@ -47,12 +47,11 @@ class Renderer:
             if quality == "screen" and result.scene.grows:
                 # Previews keep the frame on show. One that grew with each would be slow, and move under the pointer.
                 self._sizes["preview"] = shrunk(replace(result.scene, grows=False), PIXELS["preview"])
-            doubts = [*result.doubts, *self.logged("spotlight.lighting")]
         return result, _placement(result.scene) | {
             "lights": [asdict(light) for light in result.lights],
             "options": {"beta": result.beta, "gamma": result.gamma, "reflection": result.finish.reflection},
             "stance": result.scene.stance,
-            "doubts": list(dict.fromkeys(doubts)),
+            "doubts": result.doubts,
             "command": shot.command(self.uploads),
         }
 

@@ -4,18 +4,22 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from shadows.coats import COAT_ROUGHNESS, EMISSION, SHINE
 from shadows.light import Light
 from spotlight.backbones.builtin.photographed import corrected_light
 from spotlight.backbones.builtin.points import Points
 from spotlight.backbones.builtin.view import View
+from spotlight.estimators.surround import Surround
 from spotlight.imaging.filters import apply_fit, local_fit
 from spotlight.networks.denoiser import CELLS, log_shading
 from spotlight.scene import Scene
+from spotlight.shading.coats import coated, occluded
 from spotlight.shading.formula import corrected, object_shading
 from spotlight.shading.reflectance import highlight, key_intensity, rough_diffuse
 
 BRIGHTEST_GAIN = 0.45  # in log shading: how far a correction may lift what is already fully lit
 WHITE = 0.85  # nor may it lift anything past this, which leaves room for highlights
+BOUNCED_KEY = 0.5  # in a closed room, the share of the key light that has met a wall first
 PHOTO_CHANGES = (-2.5, 1.8)  # the limits of a photographed object's correction
 
 
@@ -34,6 +38,9 @@ def object_light(view: View, scene: Scene, light: Light, direct: Tensor, correct
         if scene.subject.estimated:
             change.clamp_(*PHOTO_CHANGES)
             lit[:3, part], lit[3:, part] = corrected_light(points, scene.stage, light, direct[part], change)
+            if scene.stage.surround is not None:
+                key_share = key_intensity(light) * direct[part] / formula[1].clamp_min_(1e-4)
+                lit[:3, part] *= _room_colors(points, scene.stage.surround, key_share)
         else:
             lit[:3, part], lit[3:, part] = _model_light(points, scene, light, direct[part], formula, change)
     return view.as_picture(lit[:3]), view.as_picture(lit[3:])
@@ -62,5 +69,25 @@ def material_light(
     shading *= points.of_ambient.lerp(of_key, key_share)
     highlights = points.head_on.lerp(color.new_ones(()), fresnel).mul_(lobe.mul_(key)).mul_(color)
     sky, floor, itself = points.mirrored
-    highlights.add_(sky, alpha=1 - light.strength).add_(floor).addcmul_(itself, shading)
-    return shading.mul_(1 - points.metallic).mul_(irradiance), highlights.mul_(irradiance)
+    if scene.stage.surround is not None:
+        tint = _room_colors(points, scene.stage.surround, key_share)
+        shading, sky = shading.mul_(tint), sky * tint
+    mirrored = floor.add(sky, alpha=1 - light.strength).addcmul_(itself, shading)
+    if points.coats is None:
+        return shading.mul_(1 - points.metallic).mul_(irradiance), highlights.add_(mirrored).mul_(irradiance)
+
+    own, openness = points.coats, points.seen.sum(0).clamp(0, 1)
+    left = occluded(own, openness)
+    shading *= key_share.lerp(torch.ones_like(key_share), left)
+    around = points.floor_albedo[:, None].lerp(color.new_tensor(1 - light.strength), points.upward(own[COAT_ROUGHNESS]))
+    ambient = (shading - key * color).relu_()
+    kept, reflected = coated(own, points.normals, points.to_camera, light, key * color, ambient, around * openness)
+    highlights = highlights.addcmul_(mirrored, left).mul_(kept).add_(reflected).mul_(own[SHINE] * irradiance)
+    return shading.mul_((1 - points.metallic) * kept).mul_(irradiance), highlights.add_(own[EMISSION])
+
+
+def _room_colors(points: Points, surround: Surround, key_share: Tensor) -> Tensor:
+    """(3, N). Each side counts by (1 + n·side)² / 8, which over the six adds up to 1."""
+    ahead, behind = points.normals.new_tensor(surround.tints).T.reshape(3, 3, 2).unbind(2)
+    tint = (ahead + behind) @ (1 + points.normals**2) / 8 + (ahead - behind) @ points.normals / 4
+    return tint.sub_(1).mul_(1 - key_share.clamp(0, 1) * (1 - BOUNCED_KEY * surround.enclosure)).add_(1)

@@ -52,6 +52,7 @@ class View:
             self._tensor(window.grid(x[None], y[:, None]))[covered].T,
             stage.floor_albedo,
             albedo.T[:0] if subject.old_shading is None else subject.old_shading[covered].T.log(),
+            None if surface.coats is None else surface.coats[covered].T,
         )
         self.parts = [(part, whole.select(part)) for part in in_cache(len(points), 1, self.device)]
         self.pixel_of = self._tensor(nearest_marked(covered.cpu().numpy())).long()

@@ -11,21 +11,23 @@ from shadows.camera import Camera
 from shadows.pixel_height import solid_between
 from shadows.triangles import Triangles
 from shadows.vectors import unit
+from spotlight.estimators.ground import clearest_spot
+from spotlight.estimators.levels import pixel_of
 from spotlight.imaging.boxes import fitted
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import distance_from
 from spotlight.imaging.resizing import resampled, resized
 from spotlight.lighting.things import standing_out, with_feet
-from spotlight.scene import Scene
+from spotlight.scene import Site
 
 PIXELS = 192 * 144
-FARTHEST = 4.0  # times the object's distance: beyond it, depth says little of shape
+FARTHEST = 4.0  # times the open ground's distance: beyond it, depth says little of shape
 MOST_WALLS = 4
 SMALLEST_WALL = 0.04  # of the picture
 
 
 @dataclass(frozen=True, eq=False)
-class Room:
+class Parts:
     """Maps cover the whole picture, at a small size."""
 
     camera: Camera
@@ -35,24 +37,27 @@ class Room:
     walls: np.ndarray  # bool
     things: np.ndarray  # bool
     caster: Triangles | None  # the things, given backs; None if there are none
+    spot: np.ndarray  # (3,): the middle of the open ground, for which the light is found
 
     @classmethod
-    def of(cls, scene: Scene) -> Room:
-        layout = scene.layout
+    def of(cls, site: Site) -> Parts:
+        layout = site.layout
         size = fitted(layout.camera.width, layout.camera.height, PIXELS)
         camera = layout.camera.resized(*size)
         # A mean across an edge would lie in mid-air.
         depth = resampled(layout.depth, *size)
         normals, ground = unit(resized(layout.normals, *size)), resized(layout.on_ground, *size) > 0.5
-        points, near = camera.unproject(depth), depth < FARTHEST * np.linalg.norm(scene.subject.caster.center)
+        x, y = clearest_spot(layout)
+        spot = camera.rays_at(x * size[0], y * size[1]) * layout.depth[pixel_of(layout, (x, y))]
+        points, near = camera.unproject(depth), depth < FARTHEST * np.linalg.norm(spot)
         tolerance = 0.01 if layout.measured else 0.04
         walls, enclosed = _walls(points, normals, near & ~ground, tolerance)
         things = near & enclosed & ~ground & (points[..., 1] > layout.ground * (1 - tolerance))
         if not layout.measured:
-            things, depth = with_feet(standing_out(things, depth), ground, depth, scene.background.preview(*size))
+            things, depth = with_feet(standing_out(things, depth), ground, depth, site.picture.preview(*size))
             ground &= ~things
-        caster = _caster(camera, depth, things, layout.ground, scene) if things.any() else None
-        return cls(camera, depth, normals, ground, walls, things, caster)
+        caster = _caster(camera, depth, things, layout.ground) if things.any() else None
+        return cls(camera, depth, normals, ground, walls, things, caster, spot)
 
 
 def _walls(
@@ -84,7 +89,7 @@ def _walls(
     return walls, enclosed
 
 
-def _caster(camera: Camera, depth: np.ndarray, things: np.ndarray, ground: float, scene: Scene) -> Triangles:
+def _caster(camera: Camera, depth: np.ndarray, things: np.ndarray, ground: float) -> Triangles:
     """Each thing is taken to be about as deep as it is wide."""
     inward = np.minimum(distance_from(~things), 0.15 * max(things.shape))
     labels, count = ndimage.label(things)
@@ -93,4 +98,4 @@ def _caster(camera: Camera, depth: np.ndarray, things: np.ndarray, ground: float
     rays = camera.rays_at(np.arange(camera.width + 1.0)[None], np.arange(camera.height + 1.0)[:, None])
     near, far = (np.pad(filled(values, things), ((0, 1), (0, 1)), "edge") for values in (depth, depth + thickness))
     far = np.minimum(far, np.maximum(ground / np.minimum(rays[..., 1], -1e-6), near))
-    return Triangles.of(solid_between(rays * near[..., None], rays * far[..., None], things), scene.device)
+    return Triangles.of(solid_between(rays * near[..., None], rays * far[..., None], things))
