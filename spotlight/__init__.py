@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from spotlight.estimators.transparency import is_cutout
     from spotlight.insert import Insert
     from spotlight.lighting.request import as_lights
-    from spotlight.networks.hub import fetch_models, model_revision
+    from spotlight.networks.hub import ModelUnavailableError, fetch_models, model_revision
     from spotlight.networks.runtime import choose_device, weight_files
     from spotlight.pipeline import check_options, prepare_room, relight, relight_frames
     from spotlight.preparation.prepare import prepare
@@ -35,6 +35,7 @@ _MODULES = {
     "choose_device": "networks.runtime",
     "weight_files": "networks.runtime",
     "fetch_models": "networks.hub",
+    "ModelUnavailableError": "networks.hub",
     "model_revision": "networks.hub",
     "is_cutout": "estimators.transparency",
     "Result": "result",
@@ -44,6 +45,7 @@ __all__ = [
     "InputError",
     "Insert",
     "Light",
+    "ModelUnavailableError",
     "Result",
     "Room",
     "Scene",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from spotlight.io import Source
 
 MOST_PIECES = 24
+IN_METRES = (".glb", ".gltf")  # the formats that have a unit
 
 
 @dataclass(frozen=True)

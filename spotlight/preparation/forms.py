@@ -14,7 +14,6 @@ from shadows.mesh import Mesh
 from shadows.primitives import placed, standing
 from spotlight.estimators.shape import estimate_shape
 from spotlight.imaging.boxes import size_of
-from spotlight.imaging.planes import reframed
 from spotlight.io import Picture
 from spotlight.preparation import model
 from spotlight.preparation.body import LEAST_DIP
@@ -24,6 +23,7 @@ from spotlight.preparation.solid import KnownMaps, solid_subject
 from spotlight.scene import Subject
 
 CUTOUT_LENGTH = 0.7  # of its width, front to back
+UPRIGHT = (0.65, 0.85, 1.0)  # the least, usual and greatest share of its height in the picture that is its own height
 LARGEST_CUTOUT = 4.0  # of the picture's longer side
 
 
@@ -91,16 +91,7 @@ class CutoutForm(_Form):
         self.cutout, self._known = Cutout.of(source, known.pixel_height), known
         self.shape = estimate_shape(self.cutout.color, self.cutout.alpha, device, pretrained)
         width, height = size_of(self.cutout.solid_box())
-        self.proportions = np.array([width, height * self._upright, CUTOUT_LENGTH * width])
-
-    @cached_property
-    def _upright(self) -> float:
-        """The share of its height in the picture that is its own height. The rest is its top, seen from above."""
-        shape, alpha = self.shape, self.cutout.alpha
-        solid = reframed(alpha, (0, 0, *size_of(self.cutout.box)), shape.crop, shape.height.shape, extend=False)
-        tallest = np.quantile(shape.height[solid >= 0.5 * solid.max()], 0.995) * size_of(shape.crop)[0]
-        share = tallest * np.cos(np.radians(shape.pitch)) / size_of(self.cutout.solid_box())[1]
-        return float(np.clip(1.1 * share, 0.6, 1))  # a network that is unsure of heights lowers the highest
+        self.proportions = np.array([width, height * UPRIGHT[1], CUTOUT_LENGTH * width])
 
     def subject(
         self,
@@ -112,22 +103,29 @@ class CutoutForm(_Form):
         device: torch.device,
     ) -> Subject:
         """If it `stays`, it keeps the place and the size that it has in its own picture."""
-        cutout, shape, base = self.cutout, self.shape, footing.base
-        if not stays:
-            x, y, depth = camera.project(base).tolist()
-            if height is not None:
-                size = (y - float(camera.project(base + np.array([0, height, 0]))[1])) / self._upright / camera.height
-                # Straight below the camera an upright edge has no length, but the thing still has a size.
-                size = max(size, 0.6 * height * camera.focal[1] / depth / camera.height)
-            longest = (size or 0) * camera.height * max(self.proportions[0] / self.proportions[1], 1)
-            if height is not None and longest > LARGEST_CUTOUT * max(camera.width, camera.height):
-                raise InputError("The cutout would be far larger than the picture. Give a smaller height, in metres.")
-            cutout = cutout.moved(camera, (x / camera.width, y / camera.height), size)
+        base = footing.base
+        x, y, depth = camera.project(base).tolist()
+        ground = min(footing.layout.ground, -LEAST_DIP * depth)
+        if stays:
+            return solid_subject(self.cutout, self.shape, camera, ground, self._known, device)
+
+        def at_size(size: float | None) -> Subject:
+            cutout = self.cutout.moved(camera, (x / camera.width, y / camera.height), size)
             scale = np.tile(np.divide(size_of(cutout.box), size_of(self.cutout.box)), 2)
-            left, top, right, bottom = np.round(shape.crop * scale).astype(int).tolist()
-            shape = replace(shape, crop=(left, top, max(right, left + 1), max(bottom, top + 1)))
-        ground = min(footing.layout.ground, -LEAST_DIP * float(camera.project(footing.base)[2]))
-        return solid_subject(cutout, shape, camera, ground, self._known, device)
+            left, top, right, bottom = np.round(self.shape.crop * scale).astype(int).tolist()
+            shape = replace(self.shape, crop=(left, top, max(right, left + 1), max(bottom, top + 1)))
+            return solid_subject(cutout, shape, camera, ground, self._known, device)
+
+        if height is None:
+            return at_size(size)
+        # Straight below the camera an upright edge has no length, but the thing still has a size.
+        edge = max(y - camera.project(base + np.array([0, height, 0]))[1], 0.6 * height * camera.focal[1] / depth)
+        if edge * max(self.proportions[0] / self.proportions[1], 1) > LARGEST_CUTOUT * max(camera.width, camera.height):
+            raise InputError("The cutout would be far larger than the picture. Give a smaller height, in metres.")
+        # Some of its height in the picture is its top, seen from above. Its estimated body tells how much.
+        least, usual, most = UPRIGHT
+        tall = at_size(edge / usual / camera.height).caster.vertices[:, 1].max().item() - ground
+        return at_size(float(edge / np.clip(usual * tall / height, least, most) / camera.height))
 
 
 Form = ModelForm | CutoutForm

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from shadows.errors import InputError
 from spotlight.estimators.layout import Layout
 from spotlight.imaging.boxes import fitted, size_of
 from spotlight.imaging.color import to_srgb
@@ -29,7 +28,4 @@ def behind_foreground(subject: Subject, layout: Layout, background: Picture) -> 
     if not layout.measured:
         guide = to_srgb(background.linear(subject.box).clip(0, 1))
         hidden = smoothstep(along_edges(blurred(hidden, 1), guide, 9, 3e-4), 0.35, 0.65)
-    alpha = (subject.alpha * (1 - hidden)).astype(np.float32)
-    if alpha.max() < 0.05:
-        raise InputError("The object is wholly hidden behind nearer things. Place it elsewhere, or make it larger.")
-    return replace(subject, alpha=alpha)
+    return replace(subject, alpha=(subject.alpha * (1 - hidden)).astype(np.float32))

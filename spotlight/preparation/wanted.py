@@ -15,12 +15,10 @@ import shadows
 from shadows.errors import InputError
 from shadows.files import MODEL_SUFFIXES, existing_file
 from shadows.mesh import Mesh
-from spotlight.insert import MOST_PIECES, PLACING, Insert
+from spotlight.insert import IN_METRES, MOST_PIECES, PLACING, Insert
 from spotlight.io import Picture, is_source, read_picture
 from spotlight.io.reading import label_of
 from spotlight.preparation.recent import Recent
-
-IN_METRES = (".glb", ".gltf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,7 @@ def wanted_pieces(options: Mapping[str, Any], recent: Recent) -> list[Wanted]:
         return []
     if not isinstance(given, Insert | list | tuple):
         insert = Insert(given, **placing)
-        return [Wanted(insert, _name(insert) or "The object", _read(insert, recent), own_metres=False, alone=True)]
+        return [Wanted(insert, "The object", _read(insert, recent), own_metres=False, alone=True)]
     listed = [given] if isinstance(given, Insert) else given
     if not 1 <= len(listed) <= MOST_PIECES:
         raise InputError(f"insert lists {len(listed)} pieces. Give from 1 to {MOST_PIECES}.")

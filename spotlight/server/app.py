@@ -13,6 +13,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.requests import ClientDisconnect
 
 from shadows.errors import InputError
+from spotlight import ModelUnavailableError
 from spotlight.server.form import form_schema, read_form
 from spotlight.server.worker import HEADERS, Worker
 from spotlight.serving.files import in_senders_words
@@ -26,6 +27,7 @@ _REFUSALS = {
     401: "The token is missing or wrong.",
     408: "The upload took too long.",
     413: "The request is too large.",
+    500: "A model could not be loaded, or SpotLight failed.",
     503: "The queue is full. Try again after Retry-After seconds.",
 }
 
@@ -69,7 +71,8 @@ def make_app(folder: Path, worker: Worker, queue: int, token: str | None = None)
             with TemporaryDirectory(dir=folder) as own:
                 return await answer(request, Path(own))
         except InputError as error:
-            raise InputError(in_senders_words(Path(own), str(error))) from None
+            kind = ModelUnavailableError if isinstance(error, ModelUnavailableError) else InputError
+            raise kind(in_senders_words(Path(own), str(error))) from None
         except ClientDisconnect:
             return Response(status_code=CLIENT_LEFT)
         finally:

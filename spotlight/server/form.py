@@ -11,7 +11,7 @@ from shadows.errors import InputError
 from spotlight.io import cells
 from spotlight.io.formats import check_format
 from spotlight.options import Option
-from spotlight.serving.fields import FIELDS, field_name, presets, read_fields, spelling
+from spotlight.serving.fields import FIELDS, PIECE, field_name, presets, read_fields, spelling
 from spotlight.serving.files import Sent, stored
 from spotlight.serving.output import OUTPUT
 from spotlight.text.options import Values
@@ -54,7 +54,9 @@ def form_schema() -> dict[str, Any]:
             "items": {"anyOf": [{"type": "string"}, _FILE]},
             "description": FIELDS["light"].help,
         },
-        "side-file": {"type": "array", "items": _FILE, "description": "The inserted model's buffers and textures."},
+        "insert": {"type": "array", "items": _FILE, "description": FIELDS["insert"].help},
+        "piece": {"type": "array", "items": {"type": "string"}, "description": f"{PIECE.metavar}. {PIECE.help}"},
+        "side-file": {"type": "array", "items": _FILE, "description": "The models' buffers and textures."},
         "config": {"type": "string", "enum": list(presets()), "description": "A preset. Other fields win over it."},
     }
     return {"type": "object", "required": ["image"], "properties": own | fields | own, "additionalProperties": False}

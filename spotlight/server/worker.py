@@ -9,8 +9,8 @@ from pathlib import Path
 from fastapi import Response
 
 from shadows.errors import InputError
-from spotlight import check_options, prepare, relight, sample
-from spotlight.io import read_picture
+from spotlight import check_options, relight, sample
+from spotlight.io import Picture, read_picture
 from spotlight.serving.output import as_file
 from spotlight.serving.scenes import Scenes
 from spotlight.text.options import Values, keywords, split_keywords
@@ -20,7 +20,7 @@ WARM_UP_WIDTH, ON_THE_TEAPOT = 192, (0.5, 0.6)
 HEADERS = {
     "X-SpotLight-Lights": "A JSON list of the lights used: azimuth, elevation, softness, strength and color.",
     "X-SpotLight-Doubts": "A JSON list of short sentences on what may be wrong with the picture.",
-    "X-SpotLight-Scene": "'prepared', or 'reused' if an earlier request had the same picture and object.",
+    "X-SpotLight-Scene": "'prepared'; 'furnished' if the background was kept; 'reused' if its objects were too.",
 }
 
 
@@ -43,19 +43,21 @@ class Worker:
 
     def answer(self, image: Path, values: Values) -> Response:
         once, each = split_keywords(keywords(self.defaults | values))
-        key, kept = self.scenes.find(image, **once)
-        if kept is None:
-            picture = read_picture(image)
-            self._check_size(image, picture.width, picture.height)
+
+        def read(path: Path) -> Picture:
+            picture = read_picture(path)
+            self._check_size(path, picture.width, picture.height)
             margins = 2 * round(
                 max(picture.width, picture.height) * (0 if once.get("pad") == "auto" else once.get("pad", 0))
             )
             self._check_size("The result", *once.get("canvas", (picture.width + margins, picture.height + margins)))
-        result = relight(kept or self.scenes.keep(key, prepare(picture, **once)), **each)
+            return picture
+
+        result = relight(self.scenes.prepared(image, read, **once), **each)
         # The frame may have grown round the shadow. Nothing is painted yet.
         self._check_size("The result", result.picture.width, result.picture.height)
         lights = json.dumps([asdict(light) for light in result.lights])
-        facts = lights, json.dumps(result.doubts), "reused" if kept else "prepared"
+        facts = lights, json.dumps(result.doubts), self.scenes.last_work
         data, kind = as_file(result, values)
         return Response(data, media_type=kind, headers=dict(zip(HEADERS, facts, strict=True)))
 

@@ -10,9 +10,11 @@ from typing import Any
 
 from shadows.errors import InputError
 from shadows.files import one_line
+from spotlight.insert import Insert
 from spotlight.io import cells
 from spotlight.options import Option, RelightOptions, table
 from spotlight.text.options import OPTIONS, Values, flag_name, input_files, load_config, preset_names
+from spotlight.text.pieces import placement
 
 # Free text can name a folder, a model to download or a device, so only whoever starts the program sets these.
 OWNERS = {name: each for name, each in table(RelightOptions).items() if each.convert in (cells.text, cells.pairs)}
@@ -20,6 +22,9 @@ FIELDS = {"light": OPTIONS["light"]} | {
     name: each for name, each in table(RelightOptions).items() if name not in OWNERS
 }
 FILES = tuple(name for name, each in FIELDS.items() if each.convert is Path)
+PIECE = Option(
+    placement, "at=X,Y:height=METRES:…", "The place of one insert, with any of at, height, size, yaw and up."
+)
 
 Given = Iterable[tuple[str, str | Path]]  # names and values. A Path is a file that came with the request.
 
@@ -43,20 +48,40 @@ def presets() -> dict[str, Values]:
 
 
 def read_fields(given: Given, **more: Option) -> Values:
-    """Only `light` may be repeated. Empty text leaves an option out, but turns a switch on, as a bare flag does."""
-    fields = FIELDS | more
+    """Only `light`, `insert` and `piece` may be repeated. Each `piece` places the `insert` of the same number.
+
+    Empty text leaves an option out, but turns a switch on, as a bare flag does.
+    """
+    fields = FIELDS | {"piece": PIECE} | more
     values: Values = {}
+    inserts, places = list[Path](), list[dict[str, Any]]()
     for written, value in given:
         name = field_name(written)
         if name == "config":
             values[name] = _preset(value)
         elif name not in fields:
             raise InputError(_unknown(written, name, fields))
+        elif name == "piece":
+            places.append(_read(name, PIECE, value) or {})
+        elif name == "insert":
+            inserts += filter(None, [_read(name, fields[name], value)])
         elif name in values and name != "light":
             raise InputError(f"{spelling(name)} is given twice. Give it once.")
         elif (read := _read(name, fields[name], value)) is not None:
             values[name] = values.get(name, ()) + read if name == "light" else read
-    return values.pop("config", {}) | values
+    return values.pop("config", {}) | values | _inserted(inserts, places)
+
+
+def _inserted(files: list[Path], places: list[dict[str, Any]]) -> Values:
+    if len(files) < 2 and not any(places):
+        return {"insert": files[0]} if files else {}
+    if places and len(places) != len(files):
+        raise InputError(
+            f"There are {len(files)} of insert and {len(places)} of piece. Give one piece for each insert."
+        )
+    return {
+        "insert": tuple(Insert(file, **place) for file, place in zip(files, places or [{}] * len(files), strict=True))
+    }
 
 
 def _read(name: str, option: Option, value: str | Path) -> Any:

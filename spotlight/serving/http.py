@@ -15,6 +15,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from shadows.errors import InputError
+from spotlight import ModelUnavailableError
 
 LOOPBACK = "127.0.0.1"
 LARGEST_UPLOAD = 256 * 2**20
@@ -64,6 +65,10 @@ def new_app(worded: Callable[[str], str], **settings: Any) -> FastAPI:
     @app.exception_handler(InputError)
     def bad_input(request: Request, error: InputError) -> Response:
         return refusal(worded(" ".join(str(error).split())), 400)
+
+    @app.exception_handler(ModelUnavailableError)
+    def no_model(request: Request, error: ModelUnavailableError) -> Response:
+        return refusal(worded(" ".join(str(error).split())), 500)
 
     @app.exception_handler(RequestValidationError)
     def bad_request(request: Request, error: RequestValidationError) -> Response:

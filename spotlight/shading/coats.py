@@ -22,9 +22,10 @@ def coated(
     key and ambient are the light that falls on each point, and around is what it would mirror.
     """
     facing, sheen, coat = dot(normals, to_camera).clamp_(0.02, 1), own[coats.SHEEN], own[coats.CLEARCOAT]
-    width = own[coats.SHEEN_ROUGHNESS].clamp_min(0.07).square()
-    # The share of even light that fibres reflect, fitted to the integral of `_charlie`.
-    fibres = (0.7 - 0.1 * width) * (1 - facing) ** (3.5 - 2.5 * width.sqrt()) + 0.14 * width.sqrt() ** 1.5
+    rough = own[coats.SHEEN_ROUGHNESS].clamp(0.07, 1)
+    width = rough.square()
+    # The share of even light that fibres reflect, fitted to the integral of `_charlie` within 0.1.
+    fibres = ((1.35 - 1.07 * rough) * (1 - facing) ** (4.09 - 3.07 * rough) + 0.17 * width).clamp_max_(1)
     reflected = sheen * (key * _charlie(normals, to_camera, width, light) + ambient * fibres)
 
     lobe, fresnel = highlight(normals, to_camera, own[coats.COAT_ROUGHNESS], light)

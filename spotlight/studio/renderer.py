@@ -49,7 +49,8 @@ class Renderer:
                 self._sizes["preview"] = shrunk(replace(result.scene, grows=False), PIXELS["preview"])
         return result, _placement(result.scene) | {
             "lights": [asdict(light) for light in result.lights],
-            "options": {"beta": result.beta, "gamma": result.gamma, "reflection": result.finish.reflection},
+            "options": {"beta": result.beta, "gamma": result.gamma, "reflection": result.finish.reflection}
+            | {"camera_height": round(room.camera_height, 2) if (room := self._scenes.last_room) else None},
             "stance": result.scene.stance,
             "doubts": result.doubts,
             "command": shot.command(self.uploads),
@@ -65,7 +66,7 @@ class Renderer:
     def selection(self, shot: Shot) -> np.ndarray:
         """The mask that the command is given, or else what it would take. It is in the frame of the input."""
         image, once = self.uploads[shot.image].path, self._options(shot)[0]
-        background = only(BackgroundOptions, once) | {"device": self.device}
+        background = only(BackgroundOptions, once) | {"device": self.device, "camera_height": None}
         with self._lock:
             if shot.composed:
                 return self._selector.composed(image, once.get("mask"), shot.picks, **background)
@@ -98,11 +99,16 @@ def _warnings() -> Iterator[list[logging.LogRecord]]:
 
 
 def _placement(scene: Scene) -> dict[str, Any]:
-    """The object's box and foot are fractions of the picture."""
-    subject, size = scene.subject, (scene.camera.width, scene.camera.height)
-    left, _, right, bottom = subject.box
-    x, _, z = subject.caster.center
-    base = scene.camera.project(np.array([x, scene.layout.ground, z]))[:2]
-    foot = ((left + right) / 2, bottom) if subject.estimated else base
-    box = np.divide(subject.box, size * 2)
-    return {"width": size[0], "height": size[1], "box": box.tolist(), "foot": np.divide(foot, size).tolist()}
+    """Boxes, places and sizes are fractions of the picture."""
+    size = scene.camera.width, scene.camera.height
+    boxes = [np.divide(each.subject.box, size * 2).tolist() for each in (scene, *(own.scene for own in scene.pieces))]
+    pieces = [
+        {
+            "box": box,
+            "at": np.round(own.foot, 3).tolist(),
+            "size": round(box[3] - box[1], 3),
+            "height": round(own.height, 2),
+        }
+        for own, box in zip(scene.pieces, boxes[1:], strict=True)
+    ]
+    return {"width": size[0], "height": size[1], "box": boxes[0], "pieces": pieces}

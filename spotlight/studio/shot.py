@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from spotlight.insert import MOST_PIECES
 from spotlight.serving.fields import read_fields
 from spotlight.serving.output import OUTPUT
 from spotlight.studio.uploads import Uploads
@@ -56,6 +57,22 @@ class Pick(_Strict):
         return self.model_dump(exclude={"subtract"}, exclude_none=True)
 
 
+class Piece(_Strict):
+    file: str
+    at: tuple[float, float] | None = None
+    height: float | None = None
+    size: float | None = None
+    yaw: float | None = None
+    up: Literal["y", "z"] | None = None
+
+    @property
+    def placement(self) -> dict[str, Setting]:
+        return self.model_dump(exclude={"file"}, exclude_none=True)
+
+    def __str__(self) -> str:
+        return ":".join(f"{name}={_text(value)}" for name, value in self.placement.items())
+
+
 class Shot(_Strict):
     """Files are the ids of uploads. If `strokes` or `match` decide the direction, the first light gives the look."""
 
@@ -65,6 +82,7 @@ class Shot(_Strict):
     strokes: list[Stroke] = []
     picks: list[Pick] = Field([], max_length=MOST_PICKS)
     files: dict[str, str] = {}
+    pieces: list[Piece] = Field([], max_length=MOST_PIECES)
     options: dict[str, Setting] = {}  # any field of a request, and the download's format and quality
 
     @property
@@ -75,9 +93,10 @@ class Shot(_Strict):
     def values(self, uploads: Uploads) -> Values:
         """All but the drawing and a composed selection, which the renderer makes."""
         files = [(name, uploads[key].path) for name, key in self.files.items()]
-        return uploads[self.image].known | read_fields(
-            [*files, *((n, _text(v)) for n, v in self._settings())], **OUTPUT
-        )
+        files += [("insert", uploads[piece.file].path) for piece in self.pieces]
+        texts = [(name, _text(value)) for name, value in self._settings()]
+        texts += [("piece", str(piece)) for piece in self.pieces if len(self.pieces) > 1]
+        return uploads[self.image].known | read_fields([*files, *texts], **OUTPUT)
 
     def command(self, uploads: Uploads) -> str:
         """For a POSIX shell, in the folder that holds the user's files."""
@@ -87,6 +106,9 @@ class Shot(_Strict):
         files |= {"config": "sample/room.yaml"} if image.known else {}
         files |= {"mask": SELECTION} if self.composed else {}
         files |= {"shadow": DRAWING} if self.strokes else {}
+        for piece in self.pieces:
+            own = str(piece) if len(self.pieces) > 1 else ""
+            words += ["--insert", ":".join(filter(None, (uploads[piece.file].name, own)))]
         for name, value in (*files.items(), *self._settings()):
             if isinstance(value, bool):
                 words.append(flag_name(name if value else f"no_{name}"))
@@ -103,7 +125,8 @@ class Shot(_Strict):
         lights: list[tuple[str, Setting]] = [("light", str(light)) for light in self.lights]
         if self.strokes or self.match:
             lights = [*([] if self.strokes else [("light", "match")]), *self.lights[0].look.items()]
-        return [*picked.items(), *lights, *self.options.items()]
+        placed = self.pieces[0].placement if len(self.pieces) == 1 else {}
+        return [*picked.items(), *placed.items(), *lights, *self.options.items()]
 
 
 def _text(value: Setting) -> str:

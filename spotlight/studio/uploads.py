@@ -16,6 +16,7 @@ from shadows.errors import InputError
 from shadows.files import MODEL_SUFFIXES
 from shadows.model_files import load_mesh
 from spotlight import is_cutout, shrunk
+from spotlight.insert import IN_METRES
 from spotlight.io import Picture, read_picture
 from spotlight.sample.files import write_sample
 from spotlight.serving.files import Sent, own_folder, stored
@@ -23,6 +24,7 @@ from spotlight.text.options import CONVERTERS, Values, load_config
 
 MOST_BYTES = 2 * 2**30
 GLANCE_PIXELS = 1e6
+FURNITURE = (0.05, 3)  # metres: a model of another height is likely to be in other units
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,9 @@ def _main_file(files: Sequence[Sent]) -> Sent:
 def _facts(key: str, upload: Upload) -> dict[str, Any]:
     facts = {"id": key, "name": upload.name}
     if upload.path.suffix.lower() in MODEL_SUFFIXES:
-        load_mesh(upload.path)
-        return facts | {"kind": "model"}
+        height = round(float(np.ptp(load_mesh(upload.path).bounds[:, 1])), 3)
+        believable = upload.path.suffix.lower() in IN_METRES and FURNITURE[0] <= height <= FURNITURE[1]
+        return facts | {"kind": "model", "metres": height if believable else None}
     picture = read_picture(upload.path)
     kind, like_mask = "cutout" if is_cutout(picture) else "photo", _is_like_mask(shrunk(picture, GLANCE_PIXELS))
     return facts | {"kind": kind, "width": picture.width, "height": picture.height, "like_mask": like_mask}

@@ -155,7 +155,16 @@ def test_a_model_reads_its_side_files_and_no_other(service, here):
 def test_the_description_lists_every_field(service):
     operation = service.client.get("/openapi.json").json()["paths"]["/relight"]["post"]
     fields = operation["requestBody"]["content"]["multipart/form-data"]["schema"]["properties"]
-    assert fields.keys() == {*map(spelling, FIELDS), "image", "side-file", "config", "format", "bits", "quality"}
+    assert fields.keys() == {
+        *map(spelling, FIELDS),
+        "image",
+        "piece",
+        "side-file",
+        "config",
+        "format",
+        "bits",
+        "quality",
+    }
     assert fields["mask"]["format"] == "binary" and fields["up"]["enum"] == ["y", "z"]
     assert fields["flat-ground"]["type"] == "boolean" and "503" in operation["responses"]
 
@@ -231,3 +240,22 @@ def test_the_command_warms_up_before_it_answers(spotlight, monkeypatch):
     monkeypatch.setattr(app, "run", lambda app, listener: steps.append(listener.getsockname()[0]))
     assert spotlight("serve --port 0 --flat-ground").out.startswith("Serving at http://127.0.0.1:")
     assert steps == [{"flat_ground": True}, "127.0.0.1"]
+
+
+def test_a_room_is_kept_while_its_pieces_change(service, spotlight):
+    def furnished(*places):
+        files = ("insert", Path("teapot.glb")), ("insert", Path("cutout.png"))
+        return service.post(*files, *(("piece", each) for each in places), image=Path("room.png"), light="60,35")
+
+    assert furnished("at=0.3,0.8:size=0.3", "").headers["X-SpotLight-Scene"] == "prepared"
+    moved = furnished("at=0.3,0.9:size=0.3", "at=0.7,0.8")
+    pieces = "--insert teapot.glb:at=0.3,0.9:size=0.3 --insert cutout.png:at=0.7,0.8"
+    spotlight(f"relight room.png {pieces} --light 60,35 --flat-ground -o lit.png")
+    assert moved.headers["X-SpotLight-Scene"] == "furnished" and moved.content == Path("lit.png").read_bytes()
+    assert "one piece for each insert" in furnished("at=0.3,0.8").json()["detail"]
+
+
+def test_a_model_that_cannot_be_loaded_is_not_the_client_s_fault(service, here):
+    service.worker.defaults = {"depth_model": str(here)}
+    reply = service.post(image=Path("room.png"), insert=Path("teapot.glb"), light="60,35")
+    assert reply.status_code == 500 and reply.json()["detail"].startswith("Could not load")

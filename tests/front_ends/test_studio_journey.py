@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
 from spotlight import sample
@@ -290,3 +291,33 @@ def test_open_cannot_be_pressed_before_it_works(studio, page):
     held[0].continue_()
     with page.expect_file_chooser():
         page.get_by_role("button", name="Open…").click()
+
+
+def test_several_pieces_are_added_stacked_chosen_and_removed(person, page):
+    trimesh.creation.box((1.2, 0.45, 0.8)).export("table.glb")
+    person.opens("room.png")
+    person.drops("table.glb", at=(0.4, 0.85))
+    person.waits_for("--height 0.45")
+    person.drops("teapot.glb", at=(0.85, 0.9))
+    person.waits_for("--insert teapot.glb:at=0.85")
+    page.get_by_label("Height, in metres").fill("0.2")
+    page.get_by_label("Camera above the floor").fill("1.4")
+    page.keyboard.press("Enter")
+    assert ":height=0.2 " in person.waits_for("--camera-height 1.4")
+    on_the_floor = page.locator("#box").bounding_box()
+    person.drag((0.85, 0.87), (0.4, 0.63))
+    person.waits_for("--insert teapot.glb:at=0.4")
+    # On the floor it would be further away there, and far smaller.
+    assert page.locator("#box").bounding_box()["width"] > 0.8 * on_the_floor["width"]
+    assert page.locator("#doubts").is_hidden()
+    person.glances("pieces")
+    person.checks_the_command()
+
+    person.drag((0.3, 0.85))
+    assert page.get_by_role("button", name="1 table.glb").get_attribute("aria-pressed") == "true"
+    page.get_by_label("Turn").fill("20")
+    both = person.waits_for(":height=0.45:yaw=20")
+    person.press("Remove piece")
+    assert "table" not in person.waits_for("--insert teapot.glb --at")
+    person.press("Undo")
+    assert person.waits_for("table.glb") == both

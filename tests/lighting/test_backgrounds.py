@@ -17,13 +17,13 @@ def room(request):
     return pair, pair.scene()
 
 
-def test_match_finds_a_rooms_light(room, apart, caplog):
+def test_match_finds_a_rooms_light(room, apart):
     pair, scene = room
     result = relight(scene, "match", softness=2)
     assert apart(result.lights[0], pair.old_light) < 20
     assert result.lights[0].softness == 2
     assert result.confidence > 0.5
-    assert not caplog.text
+    assert not result.doubts
 
 
 def test_match_reads_a_photographed_objects_own_shadow(apart):
@@ -33,9 +33,10 @@ def test_match_reads_a_photographed_objects_own_shadow(apart):
     assert apart(result.lights[0], PHOTO_LIGHT) < 25
 
 
-def test_match_says_when_there_is_nothing_to_go_by(scene, caplog):
-    assert relight(scene, "match").confidence < 0.1
-    assert "too little of its light" in caplog.text
+def test_match_says_when_there_is_nothing_to_go_by(scene):
+    result = relight(scene, "match")
+    assert result.confidence < 0.1 and result.lights[0].softness > 20
+    assert "too little of its light" in result.doubts[0]
 
 
 def test_an_inserted_cutouts_old_light_is_no_evidence():

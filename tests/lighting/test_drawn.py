@@ -46,9 +46,9 @@ def test_with_a_direction_the_drawing_is_used_as_it_is(scene, tmp_path):
     assert result.negative_shadow.any()
 
 
-def test_a_shadow_that_cannot_be_cast_is_reported(scene, caplog):
-    assert relight(scene, shadow=stroke((2, 2), (30, 2))).confidence < 0.3
-    assert "is a guess" in caplog.text
+def test_a_shadow_that_cannot_be_cast_is_reported(scene):
+    result = relight(scene, shadow=stroke((2, 2), (30, 2)))
+    assert result.confidence < 0.3 and "is a guess" in result.doubts[0]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from spotlight import Light, prepare, relight
-from spotlight.lighting.match import UNSURE, match_light
+from spotlight.lighting.match import UNSURE, match_of
 
 BENCH = Path(__file__).parents[3] / "shared" / "bench"
 pytestmark = pytest.mark.skipif(not BENCH.is_dir(), reason="the benchmark in ../shared/bench is absent")
@@ -42,7 +42,7 @@ def test_guiding_shadows_given_back_as_drawings(scorer):
     "track", ["given", *(pytest.param(name, marks=pytest.mark.slow) for name in ("mesh", "cutout", "photo"))]
 )
 def test_match(scorer, apart, track):
-    rows = [(*match_light(scene), light) for _, scene, light in cases(scorer, track)]
+    rows = [(*match_of(scene).light, light) for _, scene, light in cases(scorer, track)]
     errors = np.array([apart(found, light) for found, _, light in rows])
     sure = np.array([confidence >= UNSURE for _, confidence, _ in rows])
     print(f"\nmatch, {track}: median {np.median(errors):.1f}°; {sure.sum()} sure, {sum(errors[sure] < 30)} within 30°")

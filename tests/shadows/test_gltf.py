@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from shadows import InputError, load_mesh
+from shadows import Camera, InputError, load_mesh, rasterize
+from shadows.primitives import placed
 from shadows.srgb import to_linear
 
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32)
@@ -258,3 +259,25 @@ def test_a_missing_map_of_relief_or_finish_is_named_and_left_out(gltf, caplog):
     (material,) = load_mesh(gltf({"TEXCOORD_0": TRIANGLE[:, :2].copy()}, **entries)).materials
     assert material.normal_texture is None and material.finish_texture is None and material.roughness == 0.25
     assert len(caplog.messages) == 1 and "'old wood.png'" in caplog.text
+
+
+def test_further_materials_and_their_maps_are_read(gltf, tmp_path):
+    Image.new("RGB", (2, 2), (51, 255, 0)).save(tmp_path / "map.png")
+    extensions = {
+        "emissive_strength": {"emissiveStrength": 4},
+        "clearcoat": {"clearcoatFactor": 0.5, "clearcoatTexture": {"index": 0}},
+        "sheen": {"sheenColorFactor": [1, 0.5, 0]},
+        "transmission": {"transmissionFactor": 1, "transmissionTexture": {"index": 0}},
+    }
+    material = {
+        "pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0},
+        "emissiveFactor": [0, 0.25, 0.25],
+        "emissiveTexture": {"index": 0},
+        "occlusionTexture": {"index": 0, "strength": 0.5, "texCoord": 1},
+        "extensions": {f"KHR_materials_{name}": own for name, own in extensions.items()},
+    }
+    uv = dict.fromkeys(("TEXCOORD_0", "TEXCOORD_1"), TRIANGLE[:, :2].copy())
+    mesh = load_mesh(gltf(uv, materials=[material], images=[{"uri": "map.png"}], textures=[{"source": 0}]))
+    seen = rasterize(placed(mesh, (-0.3, -0.3, -9)), Camera.from_fov(4, 4, 1), 1)
+    assert seen.coats[2, 2, :8].tolist() == pytest.approx([0, 1, 0, 1, 0.5, 0, 0.6, 0.1], abs=1e-3)
+    assert seen.coverage[2, 2] == pytest.approx(1 - 0.2 * 0.96, abs=1e-3)

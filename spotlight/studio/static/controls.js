@@ -4,9 +4,9 @@ import { fromHex, toHex } from "./color.js";
 import { all, element } from "./dom.js";
 import { lightInUse } from "./lights.js";
 import { rounded } from "./numbers.js";
-import { placeIn } from "./stage.js";
-import { change, chosen, preview, shown, watch, work } from "./state.js";
-import { applies, setLight, setOptions } from "./work.js";
+import { shownPiece } from "./stage.js";
+import { change, chosen, chosenPiece, preview, shown, watch, work } from "./state.js";
+import { OF_A_PIECE, applies, setLight, setOptions, setPiece } from "./work.js";
 
 const DIRECTION = ["azimuth", "elevation"];
 const OF_A_LIGHT = [...DIRECTION, "softness", "strength", "color"];
@@ -16,10 +16,12 @@ let editing = null; // its value is not in the work yet
 function valueOf(input) {
   if (input.type === "checkbox") return input.checked ? (input.dataset.on ?? true) : undefined;
   if (input.type === "range") return input.valueAsNumber;
+  if (input.type === "number") return input.valueAsNumber || undefined;
   return input.name === "color" ? fromHex(input.value) : input.value.trim() || undefined;
 }
 
 function setting(name, value) {
+  if (OF_A_PIECE.includes(name)) return setPiece(chosenPiece(), { [name]: value });
   if (!OF_A_LIGHT.includes(name)) return setOptions({ [name]: value });
   const { azimuth, elevation } = lightInUse(); // a matched light is turned from where it was found
   return setLight(chosen(), { ...(DIRECTION.includes(name) && { azimuth, elevation }), [name]: value });
@@ -40,7 +42,7 @@ for (const input of inputs) {
   input.onblur = () => (editing = null);
   input.onchange = () => {
     editing = null;
-    change(setting(input.name, valueOf(input)), `${input.name} ${chosen()}`);
+    change(setting(input.name, valueOf(input)), `${input.name} ${chosen()} ${chosenPiece()}`);
   };
   if ("auto" in input.dataset) {
     const onclick = () => change(setting(input.name, undefined));
@@ -49,11 +51,11 @@ for (const input of inputs) {
 }
 
 watch(() => {
-  const given = { ...work().options, ...work().lights[chosen()] };
-  const inUse = { ...shown()?.facts.options, size: shown() ? placeIn(work()).size : undefined, ...work().options, ...lightInUse() };
+  const own = { ...work().options, ...work().pieces[chosenPiece()] }, given = { ...own, ...work().lights[chosen()] };
+  const inUse = { ...shown()?.facts.options, ...shownPiece(), ...own, ...lightInUse() };
   for (const input of inputs) {
     const value = inUse[input.name], found = "auto" in input.dataset && !(input.name in given);
-    input.parentElement.hidden = !applies(input.name, work());
+    input.parentElement.hidden = !applies(input.name, work(), chosenPiece());
     if (input === editing) continue;
     if (input.type === "checkbox") input.checked = value !== undefined;
     else if (input.type === "range") input.value = value === undefined ? input.defaultValue : rounded(value);

@@ -3,9 +3,9 @@
 import { all, byId } from "./dom.js";
 import { inPicture } from "./numbers.js";
 import { ask, showError, upload } from "./server.js";
-import { positionOf } from "./stage.js";
+import { positionOf, shownPiece } from "./stage.js";
 import { change, ui, work } from "./state.js";
-import { open, setObject } from "./work.js";
+import { addPiece, open, setObject } from "./work.js";
 
 const MODEL = /\.(glb|gltf|obj|ply|stl)$/i;
 let count = 0, lastOpened = 0, earlier = Promise.resolve();
@@ -34,8 +34,11 @@ function use(sent, role, at) {
   }
   ui.tool = role === "mask" || (role === "image" && (sent.kind === "cutout" || sent.insert)) ? "light" : "object";
   const { insert, options, ...file } = sent; // the sample comes with its teapot
-  if (role !== "image") change(setObject({ files: { [role]: file }, options: role === "insert" ? { at } : {} }));
-  else change(before => setObject({ files: insert && { insert }, options })(open(file)(before)));
+  if (role === "insert") {
+    ui.piece = work().pieces.length;
+    change(addPiece(file, at, work().pieces.map((_, index) => shownPiece(index))));
+  } else if (role === "mask") change(setObject({ files: { mask: file } }));
+  else change(before => setObject({ pieces: insert && [{ file: insert, ...options }] })(open(file)(before)));
   return role;
 }
 

@@ -5,17 +5,17 @@ import { all, byId, element } from "./dom.js";
 import { isFound } from "./lights.js";
 import { wrapped } from "./numbers.js";
 import { setup } from "./server.js";
-import { change, chosen, history, isSelecting, redraw, refresh, shown, tool, ui, watch, work } from "./state.js";
+import { change, chosen, chosenPiece, history, isSelecting, redraw, refresh, shown, tool, ui, watch, work } from "./state.js";
 import { applies, hasObject, set, setObject, setOptions } from "./work.js";
 
 function hint() {
-  const { image, files, strokes } = work();
+  const { image, pieces, strokes } = work();
   if (!image) return "";
   if (tool() === "light" && strokes.length) return "The drawing decides the light.";
   if (tool() === "light") return "Drag to move the light: below the object is in front of it, above is behind, and close to it is high.";
   if (tool() === "draw") return "Paint on the ground where the shadow should fall. The light follows it.";
   if (tool() === "compare") return "Drag across the picture to compare.";
-  if (files.insert) return "Drag the object to move it, or its corner to resize it.";
+  if (pieces.length) return "Drag a piece to move it, also onto another, or its corner to resize it. Drop in more to add them.";
   if (image.kind === "cutout") return "Choose a backdrop, or a canvas, under Frame.";
   if (hasObject(work())) return "Click or draw a box to add to the selection; with Alt, to subtract. Choose Light to see it relit.";
   return "Click the object to relight or draw a box round it, or drop in a 3D model or a cutout.";
@@ -37,6 +37,8 @@ byId("add-light").onclick = () => {
 byId("remove-light").onclick = () => change(set({ lights: work().lights.toSpliced(chosen(), 1) }));
 byId("match").onchange = ({ target }) => change(set({ match: target.checked }));
 byId("clear-drawing").onclick = () => change(set({ strokes: [] }));
+byId("pieces").onclick = ({ target }) => target.value && refresh({ piece: Number(target.value), tool: "object" });
+byId("remove-piece").onclick = () => change(setObject({ pieces: work().pieces.toSpliced(chosenPiece(), 1) }));
 byId("clear-object").onclick = () => change(setObject({}));
 byId("find").onclick = () => {
   ui.tool = "object";
@@ -50,11 +52,16 @@ for (const button of all("#backdrops button")) {
 }
 byId("backdrop-color").onchange = ({ target }) => change(setOptions({ backdrop: target.value }));
 
+function showChips(row, labels, pressed) {
+  if (labels.join("") !== row.textContent) row.replaceChildren(...labels.map((textContent, value) => element("button", { value, textContent })));
+  for (const chip of row.children) chip.ariaPressed = Number(chip.value) === pressed;
+}
+
 watch(() => {
-  const { image, files, options, lights, match, picks, strokes } = work(), facts = shown()?.facts;
+  const { image, pieces, options, lights, match, picks, strokes } = work(), facts = shown()?.facts;
   const holds = {
     ready: true, empty: !image, image, result: facts, past: history().past.length, future: history().future.length,
-    photo: image?.kind === "photo", insert: files.insert, backdrop: applies("backdrop", work()),
+    photo: image?.kind === "photo", insert: pieces.length, pieces: pieces.length > 1, backdrop: applies("backdrop", work()),
     object: image?.kind === "photo" && hasObject(work()), selecting: isSelecting() && facts,
     selection: facts && picks.length, drawn: strokes.length, undrawn: !strokes.length, jpeg: ui.format === "jpg",
     "fewer-lights": lights.length > 1 && !isFound(), "more-lights": lights.length < setup.most_lights && !isFound(),
@@ -70,11 +77,8 @@ watch(() => {
   if (options.backdrop?.startsWith("#")) byId("backdrop-color").value = options.backdrop;
   byId("match").checked = match;
 
-  const chips = byId("chips");
-  if (chips.children.length !== lights.length) {
-    chips.replaceChildren(...lights.map((_, value) => element("button", { value, textContent: value + 1 })));
-  }
-  for (const chip of chips.children) chip.ariaPressed = Number(chip.value) === chosen();
+  showChips(byId("chips"), lights.map((_, index) => index + 1), chosen());
+  showChips(byId("pieces"), pieces.map(({ file }, index) => `${index + 1} ${file.name.split("/").at(-1)}`), chosenPiece());
   byId("file-name").textContent = image ? `${image.name} · ${image.width} × ${image.height}` : "";
   const phrases = facts?.command.split(/ (?=--|-o |spotlight )/) ?? []; // lines break between options, not within
   byId("command").replaceChildren(...phrases.flatMap(textContent => [element("span", { textContent }), " "]));

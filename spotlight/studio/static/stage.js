@@ -5,7 +5,7 @@ import { byId, element, percent, showIn } from "./dom.js";
 import { isFound, lightInUse } from "./lights.js";
 import { factsOf, post, setup } from "./server.js";
 import { HORIZON, placeOf, zenithOver } from "./sky.js";
-import { chosen, isSelecting, refresh, settled, shotOf, shown, tool, watch, work } from "./state.js";
+import { chosen, chosenPiece, isSelecting, refresh, settled, shotOf, shown, tool, watch, work } from "./state.js";
 import { isAlone } from "./work.js";
 
 const [stage, picture, original, outline, box, dome, lamps, drawing] =
@@ -19,18 +19,23 @@ export function positionOf({ clientX, clientY }) {
   return [(clientX - left) / width, (clientY - top) / height];
 }
 
-/** An inserted object's `at` and `size`, whether they were set or found. */
-export function placeIn({ options }) {
-  const { box: [, top, , bottom], foot } = shown().facts;
-  return { at: options.at ?? foot, size: options.size ?? bottom - top };
+/** A piece's `at`, `size`, `height` and `box` in the picture on show; undefined if it is not in it yet. */
+export function shownPiece(index = chosenPiece()) {
+  const made = shown(), same = made?.work.pieces.length === work().pieces.length;
+  return same && made.work.pieces[index]?.file.id === work().pieces[index]?.file.id ? made.facts.pieces[index] : undefined;
 }
 
-/** The object's box, where it will be once the picture has caught up. */
-export function objectBox() {
-  if (!work().files.insert) return shown().facts.box;
-  const from = placeIn(shown().work), to = hand.place ?? placeIn(work());
-  return shown().facts.box.map((edge, i) => to.at[i % 2] + ((edge - from.at[i % 2]) * to.size) / from.size);
+/** The chosen piece's box, where it will be once the picture has caught up. */
+function pieceBox() {
+  const from = shownPiece(), before = shown().work.pieces[chosenPiece()], now = { ...work().pieces[chosenPiece()], ...hand.place };
+  const at = String(now.at) === String(before.at) ? from.at : (now.at ?? from.at);
+  const sizing = ["height", "size"].find(name => now[name] && now[name] !== before[name]);
+  const scale = sizing ? now[sizing] / from[sizing] : 1;
+  return from.box.map((edge, i) => at[i % 2] + (edge - from.at[i % 2]) * scale);
 }
+
+/** The box of all that is lit. */
+export const objectBox = () => (work().pieces.length === 1 && shownPiece() ? pieceBox() : shown().facts.box);
 
 function showBox(edges) {
   box.hidden = !edges;
@@ -69,7 +74,7 @@ let outlined = {};
 
 /** The object in the input: its `picture` for an overlay and its `box`, once the server has sent them. */
 function outlineOf(of) {
-  const key = JSON.stringify([of.image, of.files, of.picks]);
+  const key = JSON.stringify([of.image, of.files, of.pieces, of.picks]);
   if (outlined.key === key) return outlined;
   const asked = (outlined = { key });
   post("outline", {}, shotOf(of), "Outlining the object").then(reply => {
@@ -89,7 +94,7 @@ function lay(image, from, to) {
 }
 
 watch(() => {
-  const { image, files } = work();
+  const { image } = work();
   if (!image) return;
   const selecting = isSelecting();
   const made = selecting ? null : shown(); // clicks are places in the photo itself
@@ -100,10 +105,10 @@ watch(() => {
   lay(original, tool() === "compare" && isAlone(made.work) && outlineOf(made.work).box, made?.facts.box);
   stage.dataset.tool = tool();
   stage.style.setProperty("--aspect", width / height);
-  const overlay = selecting && shown() && !shown().work.files.insert && outlineOf(shown().work).picture;
+  const overlay = selecting && shown() && !shown().work.pieces.length && outlineOf(shown().work).picture;
   outline.hidden = !overlay;
   if (overlay) showIn(outline, overlay);
-  showBox(hand.box ?? (files.insert && shown() && objectBox()));
+  showBox(hand.box ?? (shownPiece() && pieceBox()));
   if (tool() === "light") showLamps();
   if (tool() === "draw") showDrawing();
 });

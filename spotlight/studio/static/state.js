@@ -9,7 +9,7 @@ const stored = JSON.parse(sessionStorage.getItem(STORAGE));
 const saved = stored?.run === setup.run ? stored : null; // another run of the server has none of the files
 
 /** How the work is looked at and downloaded. It has no history. */
-export const ui = { tool: "object", subtract: false, chosen: 0, view: "result", format: "png", quality: 95, ...saved?.ui };
+export const ui = { tool: "object", subtract: false, chosen: 0, piece: 0, view: "result", format: "png", quality: 95, ...saved?.ui };
 
 let accepted = saved?.accepted ?? begun(BLANK);
 let trial = null; // the edit under the pointer, which gets previews and is no step yet
@@ -20,6 +20,7 @@ const watchers = [];
 export const history = () => waiting.reduce((before, { step }) => step(before), accepted);
 export const work = () => (trial ? trial.edit(history().present) : history().present);
 export const chosen = () => Math.min(ui.chosen, work().lights.length - 1);
+export const chosenPiece = () => Math.min(ui.piece, work().pieces.length - 1);
 /** The last picture made, with its work, facts and quality; null unless it is of the open picture. */
 export const shown = () => (hasObject(work()) && last?.work.image.id === work().image.id ? last : null);
 export const tool = () => (shown() ? ui.tool : "object");

@@ -5,11 +5,12 @@ import { lightInUse } from "./lights.js";
 import { clamp, distance, inPicture, rounded } from "./numbers.js";
 import { showError } from "./server.js";
 import { lightAt, placeOf, zenithOver } from "./sky.js";
-import { hand, objectBox, placeIn, positionOf } from "./stage.js";
-import { change, chosen, preview, refresh, shown, tool, ui, work } from "./state.js";
-import { hasObject, selects, setLight, setOptions } from "./work.js";
+import { hand, objectBox, positionOf, shownPiece } from "./stage.js";
+import { change, chosen, chosenPiece, preview, refresh, shown, tool, ui, work } from "./state.js";
+import { hasObject, selects, setLight, setPiece } from "./work.js";
 
 const LOWEST = 5; // degrees
+const LOWEST_FOOT = 1.5; // a piece may stand below the frame
 const TREMOR = 4; // pixels that a click may move
 const stage = byId("stage");
 
@@ -26,15 +27,25 @@ function light(start, { target }) {
   return { move: position => preview(aimed(position)), release: (end, moved) => (moved || !held) && change(aimed(end)) };
 }
 
+/** Of those whose boxes hold a position, the smallest, so that a vase can be picked off its table. */
+function pieceAt([x, y]) {
+  const boxes = shown().facts.pieces.map(({ box }) => box), area = ([left, top, right, bottom]) => (right - left) * (bottom - top);
+  const [smallest] = boxes.filter(([left, top, right, bottom]) => left <= x && x <= right && top <= y && y <= bottom).sort((a, b) => area(a) - area(b));
+  return smallest && boxes.indexOf(smallest);
+}
+
 function place(start, { target }) {
-  const { at, size } = placeIn(work());
+  const resizing = target.id === "handle", pressed = resizing ? chosenPiece() : pieceAt(start);
+  const index = (ui.piece = pressed ?? chosenPiece()), own = work().pieces[index], found = shownPiece();
+  const at = own.at ?? found.at, sizing = own.height ? "height" : "size", size = own[sizing] ?? found.size;
   const placed = ([x, y]) => {
-    if (target.id === "handle") return { at: inPicture(at), size: rounded(size * Math.max((at[1] - y) / (at[1] - start[1]), 0.05)) };
-    return { at: inPicture(target.id === "box" ? [at[0] + x - start[0], at[1] + y - start[1]] : [x, y]), size: rounded(size) };
+    const scale = resizing ? Math.max((at[1] - y) / (at[1] - start[1]), 0.05) : 1;
+    const [across, down] = resizing ? at : pressed === undefined ? [x, y] : [at[0] + x - start[0], at[1] + y - start[1]];
+    return { at: [rounded(clamp(across, 0, 1)), rounded(clamp(down, 0, LOWEST_FOOT))], [sizing]: rounded(size * scale) };
   };
   return {
     move: position => (hand.place = placed(position)),
-    release: (end, moved) => (moved || !["box", "handle"].includes(target.id)) && change(setOptions(placed(end))),
+    release: (end, moved) => (moved || pressed === undefined) && change(setPiece(index, placed(end))),
   };
 }
 
@@ -68,7 +79,7 @@ function compare(start) {
 
 function object(...press) {
   if (selects(work())) return select(...press);
-  if (work().files.insert && shown()) return place(...press);
+  if (shownPiece()) return place(...press);
 }
 
 stage.onpointerdown = press => {
