@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shadows.light import Light
+from shadows.vectors import lengths
 from spotlight.estimators.surround import Surfaces
 from spotlight.imaging.color import luminance
 from spotlight.imaging.planes import reframed, smoothstep
@@ -63,7 +64,7 @@ def of_site(site: Site) -> Match:
     seen, prior = cues.Seen.of(site, parts, covered), cues.prior(parts, SKY)
     belief = prior + _from_room(site, seen, parts, with_shadows=crowded or not outlined)
     for each in things:
-        sureness = float(smoothstep(np.linalg.norm(each.shadow.direction), 0.5, 1.05))
+        sureness = float(smoothstep(lengths(each.shadow.direction), 0.5, 1.05))
         # On bare ground, a shadow that cannot be seen is behind the thing. Among others, it may be anywhere.
         shown = 0.7 * float(smoothstep(np.array(each.shadow.area), *CLEAR_AREA)) + 0.3 * (not crowded)
         belief += FINDER_SAY * sureness * shown * (SKY @ each.shadow.direction) * (0.2 if site.layout.measured else 1)

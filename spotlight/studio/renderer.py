@@ -80,7 +80,7 @@ class Renderer:
         image, once = self.uploads[shot.image].path, self._options(shot)[0]
         with self._lock:
             if self._recipe != (recipe := (image, once, shot.picks)):
-                composed = {"mask": self.selection(shot)} if shot.composed else {}
+                composed: dict[str, Any] = {"mask": self.selection(shot)} if shot.composed else {}
                 scene = self._scenes.prepared(image, device=self.device, **once | composed)
                 self._recipe, self._sizes = recipe, {quality: shrunk(scene, count) for quality, count in PIXELS.items()}
             return self._sizes

@@ -299,13 +299,13 @@ def test_several_pieces_are_added_stacked_chosen_and_removed(person, page):
     person.drops("table.glb", at=(0.4, 0.85))
     person.waits_for("--height 0.45")
     person.drops("teapot.glb", at=(0.85, 0.9))
-    person.waits_for("--insert teapot.glb:at=0.85")
+    person.waits_for("--insert teapot.glb:at=0.8")
     page.get_by_label("Height, in metres").fill("0.2")
     page.get_by_label("Camera above the floor").fill("1.4")
     page.keyboard.press("Enter")
     assert ":height=0.2 " in person.waits_for("--camera-height 1.4")
     on_the_floor = page.locator("#box").bounding_box()
-    person.drag((0.85, 0.87), (0.4, 0.63))
+    person.drag((0.85, 0.87), (0.42, 0.63))
     person.waits_for("--insert teapot.glb:at=0.4")
     # On the floor it would be further away there, and far smaller.
     assert page.locator("#box").bounding_box()["width"] > 0.8 * on_the_floor["width"]

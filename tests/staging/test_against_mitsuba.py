@@ -55,7 +55,7 @@ def test_a_ball_looks_as_it_does_when_path_traced(name):
     plain = np.full(truth.shape, to_srgb(np.float32([GROUND]))[0])
     known = {"depth": ground_depth(CAMERA), "albedo": plain, "fov": 30, "pitch": CAMERA.pitch}
     result = relight(plain, SUN, insert=Insert(ball, pose=pose), **known)
-    parts = result.mask > 0.99, result.shadow > 0.02
+    parts = result.mask > 0.02, (result.shadow > 0.02) & (result.mask == 0)
     on_ball, in_shadow = (np.sqrt(np.mean((result.image - truth)[part] ** 2)) for part in parts)
     print(f"\n{name}: RMSE {on_ball:.3f} on the ball, {in_shadow:.3f} in its shadow")
     assert on_ball < 0.04 and in_shadow < 0.05

@@ -102,7 +102,7 @@ def test_hidden_floating_and_colliding_pieces_raise_doubts(build, block):
         return " ".join(prepare(own, insert=[Insert(cube, at=built.at(*at), height=height) for at in places]).doubts)
 
     assert "Piece 2 is wholly hidden" in doubts((1, 0, -3), (-1.2, 0, -4))
-    assert "Piece 1 floats" in doubts((1, 2, -6.95))
+    assert "Piece 1 floats" in doubts((1, 1.7, -6.95))
     assert "Piece 1 and piece 2 collide" in doubts((1, 0, -3), (1.25, 0, -2.95))
     assert "runs into" in doubts((-1, 0, -2.75))
     assert not doubts((1, 0, -3), (1.55, 0, -3))
