@@ -1,6 +1,7 @@
 """Products on a new backdrop, framed alike."""
 
 import io
+import sys
 
 import cv2
 import numpy as np
@@ -114,6 +115,12 @@ def test_the_marketplace_preset_keeps_the_colour(photo):
     saved = np.asarray(Image.open(file))
     assert saved.shape == (1600, 1600, 3) and border(saved).min() == 255
     assert np.linalg.norm(mean_lab(saved[result.mask == 1]) - mean_lab(photo[0][photo[1] > 0.99])) < 1.5
+
+
+@pytest.mark.download
+def test_a_listing_needs_neither_the_depth_model_nor_transformers(photo, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    assert 0.3 < prepare(photo[0], backdrop="white", canvas=(200, 200)).subject.alpha.mean() < 0.7
 
 
 def test_true_colour_still_follows_the_light_and_its_tint(listing):
