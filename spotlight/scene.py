@@ -82,7 +82,6 @@ class Subject:
     surface: Buffers
     caster: Triangles
     estimated: bool  # its shape was estimated from a picture
-    gloss: float = 1.0  # scales its highlights
     old_light: Light | None = None  # the light it was photographed under
     old_shading: Tensor | None = None  # (h, w, 3), like `surface`: that photograph over the albedo
     pixels: np.ndarray | None = None  # (h, w, 3), linear: its own colours in that photograph

@@ -39,6 +39,9 @@ _WIDTHS = {
     "finish": 2,
     "fill": 3,
     "softness": 1,
+    "old_facing": 1,
+    "old_highlights": 1,
+    "old_light_shown": 1,
 }
 # Where each map lies in the conditioning.
 CHANNELS = {

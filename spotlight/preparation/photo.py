@@ -9,7 +9,7 @@ import numpy as np
 from shadows.camera import Camera
 from shadows.light import Light
 from spotlight.estimators.layout import Layout
-from spotlight.estimators.old_shadow import find_old_shadow, without_old_shadow
+from spotlight.estimators.old_shadow import OldShadow, find_old_shadow, without_old_shadow
 from spotlight.estimators.shape import estimate_shape
 from spotlight.imaging.color import luminance
 from spotlight.io import Picture
@@ -40,11 +40,7 @@ def in_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps) -> Scene
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
     background = without_old_shadow(background, shadow, cutout.box, cutout.alpha, survey.device)
     scene = replace(scene_round(subject, background, survey.albedo, camera, layout), doubts=doubts)
-    if shadow.area < FAINTEST_SHADOW:
-        return scene
-    return with_own_light(
-        scene, replace(Light.toward(shadow.direction + 1e-6), softness=min(shadow.softness, SOFTEST)), shadow.shade
-    )
+    return lit_as_shown(scene, shadow)
 
 
 def scene_round(subject: Subject, background: Picture, albedo: Picture | None, camera: Camera, layout: Layout) -> Scene:
@@ -53,6 +49,14 @@ def scene_round(subject: Subject, background: Picture, albedo: Picture | None, c
     if albedo is None:
         subject = under(subject, stage.irradiance.cpu().numpy())
     return Scene(background, camera, layout, stage, subject, transparent=False, photographed=True)
+
+
+def lit_as_shown(scene: Scene, shadow: OldShadow) -> Scene:
+    """With the light that cast `shadow` as its own, if there is enough of that to tell."""
+    if shadow.area < FAINTEST_SHADOW:
+        return scene
+    light = replace(Light.toward(shadow.direction + 1e-6), softness=min(shadow.softness, SOFTEST))
+    return with_own_light(scene, light, shadow.shade)
 
 
 def with_own_light(scene: Scene, light: Light, shade: np.ndarray) -> Scene:

@@ -93,8 +93,8 @@ def train(
 
     source = {"shoots": recipe.photographs, "assets": pool.digest(), "favour": pool.favoured}
     learning = {"network": name, "scenes": scenes, "start": start and digest(start), **schedule.decisive}
-    if recipe.derived:  # its data is the shape network's output
-        learning["shape weights"] = digest(FOLDER / "shape.safetensors")
+    if recipe.derived:  # its data is the estimators' output
+        learning |= {f"{each} weights": digest(FOLDER / f"{each}.safetensors") for each in ("shape", "old_shadow")}
     with PartialState().main_process_first():
         claim(run, learning | source)
         claim(data, source)

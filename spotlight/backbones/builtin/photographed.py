@@ -9,7 +9,7 @@ from shadows.light import Light
 from spotlight.backbones.builtin.points import Points
 from spotlight.scene import Stage
 from spotlight.shading.formula import object_shading
-from spotlight.shading.reflectance import DIELECTRIC, highlight, key_intensity
+from spotlight.shading.reflectance import DIELECTRIC, dot, highlight, key_intensity
 
 BLACK = 0.012  # added to a linear picture before it is scaled, so a gain also lifts what is black
 FLOOR_TINT = 0.3  # the albedo keeps most of the colour that the floor gave the photograph
@@ -51,6 +51,7 @@ class Photograph:
     on_object: Tensor  # (N,) bool
     stage: Stage
     old_light: Light
+    shown: bool  # by a cast shadow, which tells the old light's direction far better than shading does
 
     def __call__(self, light: Light, direct: Tensor) -> dict[str, Tensor]:
         def coded(linear: Tensor) -> Tensor:
@@ -62,6 +63,8 @@ class Photograph:
         # A key of any colour is corrected as a white one is.
         shading, highlights = formula_light(self.points, self.stage, replace(light, color=(1, 1, 1)), direct)
         points, albedo = self.points, self.points.albedo * self.stage.irradiance[:, None]
+        old_facing = dot(points.normals, self.old_light.direction) * self.on_object
+        old_lobe = highlight(points.normals, points.to_camera, points.roughness, self.old_light)[0]
         return {
             "photo": coded(albedo * points.log_old_shading.exp()),
             "log_old_shading": points.log_old_shading.clamp(-3, 2) * self.on_object * 1.5,
@@ -72,4 +75,7 @@ class Photograph:
             "finish": torch.stack([4 * points.roughness - 2, 3 * points.metallic]),
             "fill": constant(*self.stage.fill).log() * 4,
             "softness": constant(light.softness).log1p() - 1.5,
+            "old_facing": old_facing[None] * 2,
+            "old_highlights": (old_lobe * old_facing.relu())[None].log1p(),
+            "old_light_shown": constant(self.shown),
         }

@@ -78,8 +78,10 @@ class View:
             cell_values(albedo, stage.albedo),
             None if stage.shading is None else cell_values(torch.ones_like(albedo), stage.shading),
         )
-        ground = scene.layout.ground
-        photograph = Photograph(self.cell_points, on_object, stage, subject.old_light) if subject.old_light else None
+        ground, photograph = scene.layout.ground, None
+        if subject.old_light is not None:
+            shown = scene.own_light if scene.photographed else None
+            photograph = Photograph(self.cell_points, on_object, stage, shown or subject.old_light, shown is not None)
         self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated, photograph)
         self.nearness, self.hidden = self._contact(scene, surroundings)
 

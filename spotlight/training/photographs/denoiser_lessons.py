@@ -13,6 +13,7 @@ from spotlight.backbones.builtin.photographed import BLACK, Photograph, formula_
 from spotlight.backbones.builtin.view import View
 from spotlight.backbones.contact import finished_ratio
 from spotlight.estimators.ground import flat_layout, looking_down
+from spotlight.estimators.old_shadow import OldShadow, find_old_shadow
 from spotlight.estimators.shape import shape_with
 from spotlight.imaging.boxes import slices
 from spotlight.imaging.color import luminance, to_linear
@@ -21,24 +22,25 @@ from spotlight.io import read_picture
 from spotlight.lighting.guide import Guide
 from spotlight.networks.denoiser import CELLS, CHANNELS, LATENT_SCALE, log_shading
 from spotlight.preparation.cutout import Cutout
-from spotlight.preparation.photo import scene_round, with_own_light
+from spotlight.preparation.photo import lit_as_shown, scene_round, with_own_light
 from spotlight.preparation.solid import KnownMaps, solid_subject
 from spotlight.scene import Scene
 from spotlight.shading.formula import shadow_ratio
 from spotlight.training.datasets import Sample
 from spotlight.training.objectives import Batch, denoised, perhaps_mirrored, weighted_mean
 
+SHADOW_SHOWN = 0.7  # the rest are as cutouts are
 MISPLACED = (0.4, 0.07)  # a larger error in log light is a misplaced shadow: under a hard light, and for each degree
 
 
 @torch.no_grad()
 def denoiser_samples_of(shoot: Sample, rng: Generator) -> list[Sample]:
     source = int(rng.integers(len(shoot["lights"])))
-    plain = _estimated_scene(shoot, source)
-    view = View(plain)
+    plain, shadow = _estimated_scene(shoot, source)
+    view = View(lit_as_shown(plain, shadow) if rng.random() < SHADOW_SHOWN else plain)
     samples = []
     for index in range(len(shoot["lights"])):
-        if index == source and rng.random() > 0.2:
+        if index == source and rng.random() > 0.3:
             continue
         scene = with_own_light(plain, Light(*shoot["lights"][index]), shoot["shade"][index])
         assert scene.own_light is not None
@@ -63,7 +65,7 @@ def photo_denoiser_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     }
 
 
-def _estimated_scene(shoot: Sample, index: int) -> Scene:
+def _estimated_scene(shoot: Sample, index: int) -> tuple[Scene, OldShadow]:
     photo, device = read_picture(np.array(shoot["pictures"][index])), torch.device("cpu")
     cutout = Cutout.lifted(photo, shoot["alpha"] / np.float32(255), None)[0]
     features = torch.tensor(shoot["features"]).float()
@@ -75,7 +77,8 @@ def _estimated_scene(shoot: Sample, index: int) -> Scene:
     camera = looking_down(camera, foot := cutout.foot(camera))
     layout = flat_layout(camera.resized(photo.width // 2, photo.height // 2), camera.pitch, foot)
     subject = solid_subject(cutout, shape, camera, layout.ground, KnownMaps(), device)
-    return scene_round(subject, read_picture(np.array(shoot["pictures"][-1])), None, camera, layout)
+    scene = scene_round(subject, read_picture(np.array(shoot["pictures"][-1])), None, camera, layout)
+    return scene, find_old_shadow(photo, cutout.box, cutout.alpha, device)
 
 
 def _sample(shoot: Sample, index: int, scene: Scene, view: View, light: Light) -> Sample:

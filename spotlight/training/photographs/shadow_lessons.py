@@ -91,10 +91,13 @@ def mender_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     levels, rough, ground, truth = batch["planes"].split([3, 3, 1, 3], 1)
     visibility = (0.5 * (levels + truth)).exp()
     error = (network(levels, rough, ground) - truth) * visibility
-    seen = nn.functional.avg_pool2d(error * ground, 3, 1)  # a line or a stain shows more than noise does
+    # A line or a stain shows more than noise does, and a tinted stain most of all.
+    line, stain = (nn.functional.avg_pool2d(error * ground, *window) for window in ((3, 1), (12, 4)))
+    tint = stain - stain.mean(1, keepdim=True)
+    exact = weighted_mean((error**2 + 1e-5).sqrt() + 3 * error**2, ground)
     return {
-        "loss": 30
-        * (weighted_mean((error**2 + 1e-5).sqrt() + 3 * error**2, ground) + (seen.abs() + 6 * seen**2).mean()),
+        "loss": 30 * (exact + (line.abs() + 6 * line**2).mean() + (stain.abs() + 3 * tint.abs()).mean()),
+        "tint": tint.square().mean().sqrt(),
         "error": weighted_mean(error**2, ground).sqrt(),
         "rough": weighted_mean(((rough - truth) * visibility) ** 2, ground).sqrt(),
     }
@@ -108,9 +111,9 @@ def _rough(rng: Generator, lift: np.ndarray) -> np.ndarray:
     blur, doubt = np.exp(rng.uniform(-0.4, 1.2)), rng.uniform(0.1, 1)
     places = np.indices((PATCH, PATCH), np.float32)[::-1].transpose(1, 2, 0) + field(5, 0.6 * blur * doubt, 2)
     rough = blurred(cv2.remap(lift, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), blur)
-    rough *= np.exp(field(2, 0.16 * doubt) + field(7, 0.1 * doubt) + field(2, 0.05 * doubt, 3) - 0.08 * doubt)
-    if rng.random() < 0.2:  # part of it was missed
-        rough *= (1.6 + field(4, 1.2)).clip(0, 1)
+    rough *= np.exp(field(2, 0.16 * doubt) + field(7, 0.1 * doubt) + field(2, 0.08 * doubt, 3))
+    if rng.random() < 0.12:  # part of it was missed
+        rough *= (1.6 + field(4, 1.2)).clip(0, 1.15)
     return rough + field(6, 0.012 * doubt) + field(3, 0.004 * doubt, 3)
 
 
