@@ -42,11 +42,7 @@ class Buffers:
 def rasterize(mesh: Mesh, camera: Camera, samples: int = 3, device: torch.device | str = "cpu") -> Buffers:
     """Draw a mesh given in level axes, with `samples`² samples in each pixel."""
     fine = camera.resized(camera.width * samples, camera.height * samples)
-    projected = fine.project(mesh.vertices)
-    if projected[:, 2].min() <= 0:
-        raise InputError("Part of the model is behind the camera; move it further away or make it smaller.")
-    projected[:, 2] = 1 / projected[:, 2]
-    mesh = _without_backs(mesh)
+    projected, mesh = _projected(mesh, fine), _without_backs(mesh)
     surface, layers = Surface(mesh, projected, device), _Layers(mesh, device)
     planes = surface.screen.new_empty(camera.height, camera.width, 16 + surface.coat_channels)
     row_samples = fine.width * samples
@@ -74,6 +70,24 @@ def rasterize(mesh: Mesh, camera: Camera, samples: int = 3, device: torch.device
         face_normals,
         coating if surface.coat_channels else None,
     )
+
+
+def outline(mesh: Mesh, camera: Camera, samples: int, device: torch.device | str = "cpu") -> Tensor:
+    """The `coverage` of an opaque mesh, many times faster than `rasterize` gives it."""
+    fine = camera.resized(camera.width * samples, camera.height * samples)
+    screen = torch.as_tensor(_projected(mesh, fine), dtype=torch.float32, device=device)
+    triangles = Triangles.of(_without_backs(mesh), device)
+    faces = kernels_for(screen.device).draw_faces(screen, triangles, fine.width, fine.height)[0]
+    return F.avg_pool2d((faces >= 0).float()[None], samples)[0]
+
+
+def _projected(mesh: Mesh, camera: Camera) -> np.ndarray:
+    """(V, 3): x, y and nearness."""
+    projected = camera.project(mesh.vertices)
+    if projected[:, 2].min() <= 0:
+        raise InputError("Part of the model is behind the camera; move it further away or make it smaller.")
+    projected[:, 2] = 1 / projected[:, 2]
+    return projected
 
 
 def _without_backs(mesh: Mesh) -> Mesh:

@@ -12,10 +12,12 @@ from spotlight.io import Picture
 
 PIXELS = 192 * 144
 STEPS = 48
+CLEARANCE = 12  # pixels round the foot of each thing, where its shadow would pass for its image
 FEWEST = 300  # pixels that would mirror something in the picture
 # Correlations that are no evidence, and proof. A smooth surface in a furnished room is likely to be varnished.
-AGREEMENT, LIKELY_AGREEMENT = (0.3, 0.5), (0.06, 0.13)
+AGREEMENT, LIKELY_AGREEMENT = (0.3, 0.5), (0.04, 0.1)
 SMOOTH = 0.03  # the fine contrast of boards and tiles; carpet, grass and gravel have more
+FAINTEST = (0.02, 0.05)  # bounced light alone reaches the first
 GLOSSIEST = 0.6
 
 
@@ -26,6 +28,7 @@ def ground_gloss(picture: Picture, layout: Layout, variety: float) -> float:
         return 0.0
     likely = variety > 0.5 and _roughness(picture, layout) < SMOOTH
     trust = smoothstep(np.array(correlation), *(LIKELY_AGREEMENT if likely else AGREEMENT))
+    trust *= smoothstep(np.array(slope), *FAINTEST)
     # Errors of depth misplace the expected image, which lowers the slope along with the correlation.
     return round(float(min(slope / correlation**0.5, GLOSSIEST) * trust), 2)
 
@@ -42,7 +45,7 @@ def _mirroring(picture: Picture, layout: Layout) -> tuple[float, float]:
     size = fitted(layout.camera.width, layout.camera.height, PIXELS)
     camera, depth = layout.camera.resized(*size), resampled(layout.depth, *size)
     ground, level = resized(layout.on_ground, *size) > 0.5, luminance(picture.preview(*size).clip(0, 1))
-    inner = distance_from(~ground) > 3
+    inner = distance_from(~ground) > CLEARANCE
     if inner.sum() < FEWEST:
         return 0.0, 0.0
     rays, start = camera.rays()[inner], depth[inner, None]

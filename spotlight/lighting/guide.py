@@ -7,11 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from shadows.light import Light
+from shadows.receiver import Receiver
 from shadows.shadow_map import ShadowMaps
 from spotlight.scene import Scene
+
+SOFT, LARGE_STAGE = 5.0, 7e5  # degrees, and pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,17 @@ class Guide:
     @cached_property
     def shadow(self) -> Tensor:
         stage = self.scene.stage
-        return (stage.receiver.shadow(self.maps) if self.drawn is None else self.drawn) * stage.reach
+        if self.drawn is not None:
+            return self.drawn * stage.reach
+        if self.light.softness < SOFT or stage.reach.numel() < LARGE_STAGE or self.scene.subject.estimated:
+            return stage.receiver.shadow(self.maps) * stage.reach
+        # A shadow this soft is found at every other pixel.
+        half = Receiver(*(values[::2, ::2] for values in vars(stage.receiver).values())).shadow(self.maps)
+        rows, columns = stage.reach.shape
+        whole = F.interpolate(
+            half[None, None], [2 * side - 1 for side in half.shape], mode="bilinear", align_corners=True
+        )
+        return F.pad(whole, (0, 1 - columns % 2, 0, 1 - rows % 2), "replicate")[0, 0] * stage.reach
 
     @cached_property
     def negative_shadow(self) -> Tensor:

@@ -7,14 +7,17 @@ from shadows.camera import Camera
 from shadows.errors import InputError
 from shadows.mesh import Mesh
 from shadows.primitives import placed, standing
-from shadows.raster import rasterize
+from shadows.raster import outline, rasterize
 from shadows.triangles import Triangles
 from shadows.vectors import bounds_of, lengths
 from spotlight.estimators.ground import Fractions
 from spotlight.imaging.boxes import Box, fitted, size_of
+from spotlight.imaging.filling import filled
+from spotlight.imaging.resizing import resized
 from spotlight.scene import Subject
 
 SURFACE_PIXELS = 1.2e6
+ENLARGED, SMALL_PICTURE = 1.2e5, 5e5  # pixels of a model's box, in a picture of under so many
 USUAL_SIZE = 0.36  # of the picture's height
 WIDEST = 0.45  # of the picture's width, when no size is given
 
@@ -75,16 +78,21 @@ def draw_model(mesh: Mesh, camera: Camera, device: torch.device) -> Subject:
     box = picture_box(mesh, camera)
     view = camera.cropped(box)
     pixels = view.width * view.height
-    full = rasterize(mesh, view, 4 if pixels < 6e4 else 3 if pixels < 4e5 else 2, device)
-    # Self-shadows and creases are shaded at one point a pixel, so a small object gets four to antialias them.
-    size = (
-        (2 * view.width, 2 * view.height) if 4 * pixels < SURFACE_PIXELS / 2 else fitted(*size_of(box), SURFACE_PIXELS)
-    )
-    surface = full if size == size_of(box) else rasterize(mesh, view.resized(*size), 2 if pixels < 6e4 else 1, device)
+    # Self-shadows and creases are shaded at one point a pixel, so a model that is seen enlarged gets four.
+    if pixels < (ENLARGED if camera.width * camera.height < SMALL_PICTURE else ENLARGED / 8):
+        surface = rasterize(mesh, view.resized(2 * view.width, 2 * view.height), 2, device)
+        coverage = surface.coverage.cpu().numpy()[..., None]
+        sums = resized(np.dstack([surface.albedo.cpu().numpy() * coverage, coverage]), view.width, view.height)
+        alpha, albedo = sums[..., 3].copy(), sums[..., :3] / np.maximum(sums[..., 3:], 1e-12)
+    else:
+        full, size = rasterize(mesh, view, 2, device), fitted(*size_of(box), SURFACE_PIXELS)
+        surface = full if size == size_of(box) else rasterize(mesh, view.resized(*size), 1, device)
+        alpha, albedo = (plane.cpu().contiguous().numpy() for plane in (full.coverage, full.albedo))
+        if pixels < SURFACE_PIXELS and not any(material.is_see_through for material in mesh.materials):
+            alpha, albedo = outline(mesh, view, 4, device).cpu().numpy(), filled(albedo, alpha > 0)
     if not surface.coverage.any():
         raise InputError(
             "The model covers no pixel: it is too small, edge-on, transparent, or one-sided and seen from behind. "
             "Raise size, or set yaw."
         )
-    alpha, albedo = (plane.cpu().contiguous().numpy() for plane in (full.coverage, full.albedo))
     return Subject(box, alpha, albedo, surface, Triangles.of(mesh, device), estimated=False)

@@ -59,7 +59,8 @@ def build_stage(
         nearness, on_floor = _round_the_foot(layout, subject, whole, survey, photographed)
         floor_color = _mean(linear, on_floor)
         if albedo is None:
-            irradiance = estimate_irradiance(linear, nearness, floor_color, variety)
+            some = np.s_[:: round(closeness), :: round(closeness)]
+            irradiance = estimate_irradiance(linear[some], nearness[some], floor_color, variety)
             known = (linear / irradiance).clip(0, 1)
         else:
             known = albedo.preview(*survey)

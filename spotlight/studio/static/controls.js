@@ -57,7 +57,7 @@ watch(() => {
     const value = inUse[input.name], found = "auto" in input.dataset && !(input.name in given);
     input.parentElement.hidden = !applies(input.name, work(), chosenPiece());
     if (input === editing) continue;
-    if (input.type === "number") input.matches(":focus") || (input.value = value ?? "");
+    if (input.type === "number") Object.assign(input, { placeholder: value ?? "" }, input.matches(":focus") || { value: found ? "" : value });
     else if (input.type === "checkbox") input.checked = value !== undefined;
     else if (input.type === "range") input.value = value === undefined ? input.defaultValue : rounded(value);
     else input.value = input.name === "color" ? toHex(value) : (value ?? "");
