@@ -15,7 +15,7 @@ TILE, TILES = 256, 4  # grain and sharpness are measured at full size, on up to 
 BLOCK = 16
 DARKEST_WHITE, LIGHTEST_BLACK = 0.72, 0.25  # coded. Beyond them, the picture just has nothing white or black in it.
 STRONGEST_GRAIN = 0.08
-FAINTEST_GRAIN = 0.003  # rounding to 8 bits makes a third of it
+FAINTEST_GRAIN = 0.005  # plaster and wallpaper have as much
 RENDERED_BLUR = 0.75  # pixels: what `_blur` finds in a picture that is as sharp as ours
 PROBE = 1.5  # pixels of further blur, whose effect tells how much there was
 

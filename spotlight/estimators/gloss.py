@@ -15,7 +15,7 @@ STEPS = 48
 CLEARANCE = 12  # pixels round the foot of each thing, where its shadow would pass for its image
 FEWEST = 300  # pixels that would mirror something in the picture
 # Correlations that are no evidence, and proof. A smooth surface in a furnished room is likely to be varnished.
-AGREEMENT, LIKELY_AGREEMENT = (0.3, 0.5), (0.04, 0.1)
+AGREEMENT, LIKELY_AGREEMENT = (0.4, 0.6), (0.04, 0.1)
 SMOOTH = 0.03  # the fine contrast of boards and tiles; carpet, grass and gravel have more
 FAINTEST = (0.02, 0.05)  # bounced light alone reaches the first
 GLOSSIEST = 0.6

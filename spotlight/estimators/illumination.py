@@ -22,7 +22,7 @@ def estimate_irradiance(linear: np.ndarray, nearness: np.ndarray, floor: np.ndar
     usual, bright = np.quantile(brightness, (0.6, 0.95), weights=nearness, method="inverted_cdf")
     white = float(np.sqrt(1.3 * bright * min(1.3 * bright, 2.5 * usual)))
     # A dim picture is partly dim light and partly dark things.
-    level = 1.15 * white / (white + 0.23)
+    level = 1.05 * white / (white + 0.16)
     level += variety * min(1.35 * white - level, 0)
     level = max(level, float(floor.max()) / BRIGHTEST_ALBEDO, 1e-3)
     return level * _tint(*_color_cast(pixels, nearness + 0.1))

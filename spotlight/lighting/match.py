@@ -25,8 +25,9 @@ from spotlight.scene import Scene, Site
 SKY = as_vectors(sky_grid(9.0, 14, 82))
 CLOSE = 30.0  # degrees: confidence is in being this near
 UNSURE = 0.5
-FINDER_SAY, SHAPE_SAY, OLD_LIGHT_SAY = 35.0, 1.0, 5.0  # in nats
-BODY_SAY = 0.5  # of a true shape's
+FINDER_SAY, SHAPE_SAY, OLD_LIGHT_SAY = 35.0, 2.0, 5.0  # in nats
+BODY_SAY = 0.25  # of a true shape's
+BESIDE_TRUE_SHAPES = 0.15  # of the finder's say
 CLEAR_AREA = (0.01, 0.06)  # an `OldShadow.area` that may be contact alone, and one that is surely cast
 SUN, WINDOW_STRENGTH = 0.8, 0.6
 DIFFUSE = Light(0, 0, softness=25, strength=0.55)  # what throws no shadow that can be made out
@@ -62,14 +63,9 @@ def of_site(site: Site) -> Match:
     for each in outlined:
         covered |= resized(each.alpha, *covered.shape[::-1]) > 0.1
     seen, prior = cues.Seen.of(site, parts, covered), cues.prior(parts, SKY)
-    belief = prior + _from_room(site, seen, parts, with_shadows=crowded or not outlined)
+    belief = prior + _from_room(site, seen, parts, with_shadows=not outlined)
     for each in things:
-        sureness = float(smoothstep(lengths(each.shadow.direction), 0.5, 1.05))
-        # On bare ground, a shadow that cannot be seen is behind the thing. Among others, it may be anywhere.
-        shown = 0.7 * float(smoothstep(np.array(each.shadow.area), *CLEAR_AREA)) + 0.3 * (not crowded)
-        belief += FINDER_SAY * sureness * shown * (SKY @ each.shadow.direction) * (0.2 if site.layout.measured else 1)
-        if each.caster is not None:
-            belief += SHAPE_SAY * (SKY @ each.shading) + BODY_SAY * cues.from_shadows(seen, parts, each.caster, SKY)
+        belief += _from_thing(each, seen, parts, crowded)
     chances, sources = _chances(belief), sources_in(site, parts.spot, SKY)
     look = _look_of_shadows(site, things)
     if sources is not None:
@@ -79,6 +75,18 @@ def of_site(site: Site) -> Match:
     if look is None and any(each.is_whole for each in things):  # they stand in full view, and cast nothing
         look = DIFFUSE
     return Match(parts, _chances(prior), chances, look)
+
+
+def _from_thing(thing: Bystander, seen: cues.Seen, parts: Parts, crowded: bool) -> np.ndarray:
+    shadow = thing.shadow
+    # On bare ground, a shadow that cannot be seen is behind the thing. Among others, it may be anywhere.
+    shown = 0.7 * float(smoothstep(np.array(shadow.area), *CLEAR_AREA)) + (0.15 if crowded else 0.6)
+    belief = FINDER_SAY * shown * float(smoothstep(lengths(shadow.direction), 0.5, 1.05)) * (SKY @ shadow.direction)
+    if thing.caster is None or thing.shading is None:  # true shapes say more
+        return BESIDE_TRUE_SHAPES * belief
+    if crowded:  # estimated walls are too far off to predict a shadow on
+        return belief + 3 * SHAPE_SAY * (SKY @ thing.shading)
+    return belief + SHAPE_SAY * (SKY @ thing.shading) + BODY_SAY * cues.from_shadows(seen, parts, thing.caster, SKY)
 
 
 def _with_its_object(scene: Scene) -> Match:
