@@ -5,12 +5,13 @@ import numpy as np
 from spotlight.composite.figure import Figure
 from spotlight.estimators.film import Film
 from spotlight.imaging.boxes import Box, grown, size_of, slices
-from spotlight.imaging.color import to_linear, to_srgb
+from spotlight.imaging.color import luminance, to_linear, to_srgb
 from spotlight.imaging.planes import blurred
 from spotlight.scene import Scene
 
 LEAST_BLUR = 0.3  # pixels
 SHOULDER = 0.7  # of a faded white, where tones start to roll off
+MIDDLE = 0.4  # the reflectance whose brightness a steeper curve leaves as it is
 GRAIN_TILE = 512
 
 
@@ -19,7 +20,7 @@ class Filmed:
         """`scale` is that of this picture to the one that was measured."""
         self._figure, self._film, self._blurred = figure, film, None
         self.box, self.alpha = figure.box, figure.alpha
-        self._grain = None
+        self._grain, self._middle = None, MIDDLE * scene.stage.irradiance.mean().item()
         if film.grain or film.color_grain:
             noise = np.random.default_rng(0).standard_normal((GRAIN_TILE, GRAIN_TILE, 4), np.float32)
             self._grain = (noise[..., :1] * film.grain + noise[..., 1:] * film.color_grain) * np.float32(scale)
@@ -35,6 +36,8 @@ class Filmed:
     def color(self, box: Box) -> np.ndarray:
         color = self._figure.color(box) if self._blurred is None else self._blurred[slices(box, self.box)].copy()
         black, white = np.array(self._film.black, np.float32), self._film.white
+        if self._film.contrast:
+            color *= ((luminance(color).clip(0)[..., None] + 0.005) / self._middle).clip(max=1.5) ** self._film.contrast
         if white < 1:
             knee = SHOULDER * white
             color = np.minimum(color, knee + (white - knee) * np.tanh((color - knee).clip(0) / (white - knee)))

@@ -1,6 +1,6 @@
 """What a camera did to a picture, so that the same can be done to what is put into it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from spotlight.estimators.layout import Layout
 from spotlight.imaging.boxes import Box, fitted
 from spotlight.imaging.color import luminance, to_linear, to_srgb
-from spotlight.imaging.planes import blurred, reframed
+from spotlight.imaging.planes import blurred, reframed, smoothstep
 from spotlight.io import Picture
 
 TILE, TILES = 256, 4  # grain and sharpness are measured at full size, on up to so many tiles across and down
 BLOCK = 16
 DARKEST_WHITE, LIGHTEST_BLACK = 0.72, 0.25  # coded. Beyond them, the picture just has nothing white or black in it.
+DEEP = (4.0, 5.5)  # stops from the middle tones down to the darkest fiftieth
+STEEPEST = 0.25
 STRONGEST_GRAIN = 0.08
 FAINTEST_GRAIN = 0.005  # plaster and wallpaper have as much
 RENDERED_BLUR = 0.75  # pixels: what `_blur` finds in a picture that is as sharp as ours
@@ -26,6 +28,7 @@ class Film:
     white: float = 1.0
     grain: float = 0.0  # the standard deviation of coded values
     color_grain: float = 0.0  # likewise, of the part that differs between channels
+    contrast: float = 0.0  # what its curve adds to the slope of log brightness
     blur: float = 0.0  # a Gaussian's, in pixels
 
 
@@ -37,8 +40,8 @@ def film_of(picture: Picture, layout: Layout, variety: float) -> Film:
     grounds = [
         reframed(layout.on_ground, whole, box, tile.shape[1::-1]) for box, tile in zip(boxes, tiles, strict=True)
     ]
-    black, white = ((0.0, 0.0, 0.0), 1.0) if picture.is_hdr else _range(picture, variety)
-    return Film(black, white, *_grain(tiles, grounds), _blur(tiles))
+    (grain, color_grain), curve = _grain(tiles, grounds), Film() if picture.is_hdr else _curve(picture, variety)
+    return replace(curve, grain=grain, color_grain=color_grain, blur=_blur(tiles))
 
 
 def _tiles(picture: Picture) -> list[Box]:
@@ -50,7 +53,7 @@ def _tiles(picture: Picture) -> list[Box]:
     return [(x, y, x + width, y + height) for y in tops for x in lefts] if min(width, height) >= 4 * BLOCK else []
 
 
-def _range(picture: Picture, variety: float) -> tuple[tuple[float, ...], float]:
+def _curve(picture: Picture, variety: float) -> Film:
     """A tone curve's ends show as a heap of pixels at the darkest or the lightest level, with none beyond."""
     coded = to_srgb(picture.preview(*fitted(picture.width, picture.height, 512 * 384)).clip(0, 1)).reshape(-1, 3)
     level = luminance(coded)
@@ -60,7 +63,11 @@ def _range(picture: Picture, variety: float) -> tuple[tuple[float, ...], float]:
     black = np.minimum(black, black.mean() + 0.02)  # more colour than that is the thing's own
     peak = float(np.quantile(coded.max(1), 0.9997))
     faded = peak > DARKEST_WHITE and highest - high < 0.015 and high - middle > 0.15 and variety > 0.5
-    return tuple(to_linear(black.astype(np.float32)).tolist()), float(to_linear(np.array([peak]))[0]) if faded else 1.0
+    white = float(to_linear(np.array([peak]))[0]) if faded else 1.0
+    # Bounced light keeps a room's corners within a few stops of its walls. If many are far darker, a curve did it.
+    stops = np.log2((to_linear(np.array([middle])) + 1e-3) / (to_linear(np.quantile(level, [0.02])) + 1e-3))
+    contrast = STEEPEST * variety * float(smoothstep(stops, *DEEP)[0])
+    return Film(tuple(to_linear(black.astype(np.float32)).tolist()), white, contrast=contrast)
 
 
 def _grain(tiles: list[np.ndarray], grounds: list[np.ndarray]) -> tuple[float, float]:

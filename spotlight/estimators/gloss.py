@@ -17,7 +17,7 @@ FEWEST = 300  # pixels that would mirror something in the picture
 # Correlations that are no evidence, and proof. A smooth surface in a furnished room is likely to be varnished.
 AGREEMENT, LIKELY_AGREEMENT = (0.4, 0.6), (0.04, 0.1)
 SMOOTH = 0.03  # the fine contrast of boards and tiles; carpet, grass and gravel have more
-FAINTEST = (0.02, 0.05)  # bounced light alone reaches the first
+FAINTEST = (0.04, 0.06)  # shadows and bounced light reach the first
 GLOSSIEST = 0.6
 
 

@@ -17,6 +17,7 @@ from spotlight.scene import Site
 
 MAP_SIZE = 160
 USUAL_ELEVATION, ELEVATION_SPREAD = 45.0, 13.0
+FROM_A_CEILING = 65.0
 # Neighbouring pixels err alike and shapes are rough, so however much agrees, a cue's say is bounded (in nats).
 SHADOW_SAY, SHADING_SAY, FALLOFF_SAY = 12.0, 20.0, 4.0
 CLEAR_SHADOW = 20.0  # standard deviations of the surface's own texture
@@ -55,10 +56,13 @@ def _darkness(log_light: np.ndarray, surface: np.ndarray) -> np.ndarray:
     return np.where(surface, (below - np.median(below[surface]) if surface.any() else below).clip(-0.8, 1), 0)
 
 
-def prior(room: Parts, vectors: np.ndarray) -> np.ndarray:
+def prior(room: Parts, vectors: np.ndarray, indoors: bool = False) -> np.ndarray:
     """Lights are seldom very low or high, and seldom behind a wall, whose shadow would cover the floor."""
     elevation = np.degrees(np.arcsin(vectors[:, 1]))
-    belief = -0.5 * ((elevation - USUAL_ELEVATION) / ELEVATION_SPREAD) ** 2 + 0.5 * vectors[:, 2]
+    belief = (
+        -0.5 * ((elevation - (FROM_A_CEILING if indoors else USUAL_ELEVATION)) / ELEVATION_SPREAD) ** 2
+        + 0.5 * vectors[:, 2]
+    )
     upright = room.walls & (np.abs(room.normals[..., 1]) < 0.7)
     if upright.any():
         facing = room.normals[upright][::16] * [1, 0, 1]

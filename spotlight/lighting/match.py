@@ -30,7 +30,7 @@ BODY_SAY = 0.25  # of a true shape's
 BESIDE_TRUE_SHAPES = 0.15  # of the finder's say
 CLEAR_AREA = (0.01, 0.06)  # an `OldShadow.area` that may be contact alone, and one that is surely cast
 SUN, WINDOW_STRENGTH = 0.8, 0.6
-DIFFUSE = Light(0, 0, softness=25, strength=0.55)  # what throws no shadow that can be made out
+DIFFUSE = Light(0, 0, softness=25, strength=0.6)  # what throws no shadow that can be made out
 FAINTEST_TINT = 0.06  # in log colour: less is within the estimate's error
 
 
@@ -62,7 +62,7 @@ def of_site(site: Site) -> Match:
     outlined = [each for each in things if each.caster is not None]
     for each in outlined:
         covered |= resized(each.alpha, *covered.shape[::-1]) > 0.1
-    seen, prior = cues.Seen.of(site, parts, covered), cues.prior(parts, SKY)
+    seen, prior = cues.Seen.of(site, parts, covered), cues.prior(parts, SKY, _has_ceiling(parts))
     belief = prior + _from_room(site, seen, parts, with_shadows=not outlined)
     for each in things:
         belief += _from_thing(each, seen, parts, crowded)
@@ -111,6 +111,11 @@ def _from_room(site: Site, seen: cues.Seen, parts: Parts, with_shadows: bool) ->
     # In a crowded room, estimated depth runs the things together, and their shadows could be anywhere.
     trust = 1 if site.layout.measured else 0.6 * float(smoothstep(parts.things.mean(), 0.3, 0.12))
     return belief + trust * cues.from_shadows(seen, parts, parts.caster, SKY) if trust else belief
+
+
+def _has_ceiling(parts: Parts) -> bool:
+    """Estimated depth makes a ceiling of the sky too, but a distant one."""
+    return bool(((parts.normals[..., 1] < -0.8) & (parts.depth < 3 * lengths(parts.spot))).mean() > 0.04)
 
 
 def _chances(belief: np.ndarray) -> np.ndarray:

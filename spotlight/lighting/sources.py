@@ -10,7 +10,7 @@ import numpy as np
 from shadows.vectors import lengths, unit
 from spotlight.imaging.boxes import fitted
 from spotlight.imaging.color import luminance
-from spotlight.imaging.planes import distance_from, smoothstep, widened
+from spotlight.imaging.planes import blurred, distance_from, smoothstep, widened
 from spotlight.imaging.resizing import resampled, resized
 from spotlight.scene import Site
 
@@ -37,10 +37,10 @@ def sources_in(site: Site, spot: np.ndarray, vectors: np.ndarray) -> Sources | N
     camera, linear = site.layout.camera.resized(*size), site.picture.preview(*size).clip(0)
     level, off_ground = luminance(linear), resized(site.layout.on_ground, *size) < 0.5
     usual = float(np.median(level)) + 1e-3
-    # In a bright picture nothing can be many times the median, and only what is burnt out counts.
-    shining = np.maximum(
-        smoothstep(level / usual, *GLARE) * smoothstep(level, 0.72, 0.92), smoothstep(level, 0.93, 0.99)
-    )
+    # A source is burnt out at least in places, as a window is between the trees; white paint is not.
+    burnt = smoothstep(level, 0.88, 0.98)
+    glaring = smoothstep(level / usual, *GLARE) * smoothstep(level, 0.3, 0.7)
+    shining = np.maximum(glaring * smoothstep(blurred(burnt * off_ground, 6), 0.005, 0.04), burnt**4)
     shining *= off_ground * (usual < 0.6)
     lit = shining > 0.05
     if not lit.any():
