@@ -1,6 +1,7 @@
 """Inserted pieces, as the picture's camera would have recorded them."""
 
 import numpy as np
+from torch import Tensor
 
 from spotlight.composite.figure import Figure
 from spotlight.estimators.film import Film
@@ -13,6 +14,11 @@ LEAST_BLUR = 0.3  # pixels
 SHOULDER = 0.7  # of a faded white, where tones start to roll off
 MIDDLE = 0.4  # the reflectance whose brightness a steeper curve leaves as it is
 GRAIN_TILE = 512
+
+
+def steepened(ratio: Tensor, contrast: float) -> Tensor:
+    """Nearly `ratio` to the power of 1 + `contrast`, and exactly 1 where it is 1."""
+    return (ratio - 1).mul_(1.5 * contrast).add_(1).mul_(ratio)
 
 
 class Filmed:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from spotlight.composite import kernels
 from spotlight.composite.figure import Figure, RelitObject
-from spotlight.composite.filmed import Filmed
+from spotlight.composite.filmed import Filmed, steepened
 from spotlight.composite.finish import Finish
 from spotlight.composite.mirror import Mirrored
 from spotlight.composite.mixing import mixed
@@ -45,6 +45,8 @@ class RelitPatch:
             self.figure = Reflected(self.figure, scene, finish.reflection)
         self._scenes = [Stretched(relit.scene_ratio, whole) for relit in relits if relit.scene_ratio is not None]
         ratios = [relit.ratio for relit in relits]
+        if scene.pieces and scene.site is not None and (contrast := scene.site.film.contrast):
+            ratios = [steepened(ratio, contrast) for ratio in ratios]
         if scene.stage.is_backdrop:  # whatever a backbone did, the frame has exactly the backdrop's colour
             kept = (scene.stage.reach / LAST_REACH).clamp_max_(1)
             ratios = [(ratio - 1).mul_(kept).add_(1) for ratio in ratios]
