@@ -1,5 +1,7 @@
 """Things that stand by themselves in a background, outlined well enough to read their shadows."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -36,7 +38,8 @@ def outlines(site: Site, parts: Parts, crowded: bool) -> list[np.ndarray]:
         return [alpha for patch in patches if (alpha := _cut_to_depth(patch, layout)).any()]
     if not patches:
         return []
-    segmenter, found = Segmenter(to_srgb(picture.preview(INPUT, INPUT).clip(0, 1)), CPU), list[np.ndarray]()
+    levels = (255 * to_srgb(picture.preview(INPUT, INPUT).clip(0, 1))).round().astype(np.uint8)
+    segmenter, found = _segmenter(levels.tobytes()), list[np.ndarray]()
     for patch in patches:
         row, column = np.unravel_index((oddness * distance_from(~patch)).argmax(), patch.shape)
         point, box = (np.array([[column, row]]) + 0.5) / size, np.divide(bounding_box(patch), size * 2)
@@ -47,6 +50,11 @@ def outlines(site: Site, parts: Parts, crowded: bool) -> list[np.ndarray]:
         if _merit(best, oddness) > 0:
             found.append(smoothstep(resized(best.logits, *layout.depth.shape[::-1]), -1, 1))
     return [alpha for alpha in found if alpha.max() > 0.5]
+
+
+@lru_cache(maxsize=2)  # people try many objects and placements in one background
+def _segmenter(levels: bytes) -> Segmenter:
+    return Segmenter(np.frombuffer(levels, np.uint8).reshape(INPUT, INPUT, 3) / np.float32(255), CPU)
 
 
 def _patches(oddness: np.ndarray, on_ground: np.ndarray) -> list[np.ndarray]:

@@ -9,6 +9,9 @@ from shadows.light import Light
 from spotlight.shading.reflectance import DIELECTRIC, dot, highlight, schlick
 
 
+GRAZING = 0.2  # a pixel's mean normal at an edge seems edge-on, and a full mirror there would draw a dotted line
+
+
 def occluded(own: Tensor, openness: Tensor) -> Tensor:
     """(N,): what an occlusion map leaves of the ambient light. What the shape already hides is not lost twice."""
     return (own[coats.OCCLUSION] / openness.clamp(0.05, 1)).clamp_max_(1)
@@ -29,7 +32,7 @@ def coated(
     reflected = sheen * (key * _charlie(normals, to_camera, width, light) + ambient * fibres)
 
     lobe, fresnel = highlight(normals, to_camera, own[coats.COAT_ROUGHNESS], light)
-    varnish = coat * (DIELECTRIC + (1 - DIELECTRIC) * schlick(facing))
+    varnish = coat * (DIELECTRIC + (1 - DIELECTRIC) * schlick(facing.clamp_min(GRAZING)))
     glint = key * (coat * lobe * (DIELECTRIC + (1 - DIELECTRIC) * fresnel))
     return (1 - sheen.amax(0) * fibres) * (1 - varnish), reflected * (1 - varnish) + glint + varnish * around
 
