@@ -301,7 +301,7 @@ def test_several_pieces_are_added_stacked_chosen_and_removed(person, page):
     person.drops("teapot.glb", at=(0.85, 0.9))
     person.waits_for("--insert teapot.glb:at=0.8")
     page.get_by_label("Height, in metres").fill("0.2")
-    page.get_by_label("Camera above the floor").fill("1.4")
+    page.get_by_label("Camera height").fill("1.4")
     page.keyboard.press("Enter")
     assert ":height=0.2 " in person.waits_for("--camera-height 1.4")
     on_the_floor = page.locator("#box").bounding_box()

@@ -125,6 +125,7 @@ def test_a_model_comes_with_its_side_files_or_its_folder(person, suffix):
     person.is_told("together with its side files")
     person.drops(*Path("crate").iterdir())
     person.waits_for(f"--insert box.{suffix}")
+    person.press("Clear object")
     person.drops("crate")
     person.waits_for(f"--insert {model}")
     person.checks_the_command()
