@@ -19,6 +19,7 @@ from spotlight.networks.denoiser import DenoiserNet, PhotoDenoiserNet
 from spotlight.networks.old_shadow import MenderNet, OldShadowNet
 from spotlight.networks.shader import ShaderNet
 from spotlight.networks.shape import ShapeNet
+from spotlight.networks.steered import SteeredNet
 from spotlight.networks.weights import FOLDER
 from spotlight.training import objectives
 from spotlight.training.datasets import SCENES_PER_SHARD, Example, Sample, Shards, derive, generate
@@ -30,6 +31,7 @@ from spotlight.training.photographs.shape_lessons import shape_example, shape_lo
 from spotlight.training.photographs.shoot import shoot
 from spotlight.training.runs import claim, digest, is_unrecorded
 from spotlight.training.shader.preview import preview_loss
+from spotlight.training.steering_lessons import steering_example, steering_loss, steering_scene
 from spotlight.training.synthetic.denoiser_samples import denoiser_samples
 
 
@@ -40,6 +42,7 @@ class Recipe:
     photographs: bool = True  # it learns from shoots; otherwise from procedural scenes with known geometry
     example: Example | None = None
     derived: Callable[[Sample, Generator], list[Sample]] | None = None  # too slow to draw anew for each batch
+    render: Callable[[Assets, Generator], list[Sample]] = shoot
 
 
 RECIPES = {
@@ -49,6 +52,7 @@ RECIPES = {
     "old_shadow": Recipe(OldShadowNet, finder_loss, example=finder_example),
     "mender": Recipe(MenderNet, mender_loss, example=mender_example),
     "photo_denoiser": Recipe(PhotoDenoiserNet, photo_denoiser_loss, derived=denoiser_samples_of),
+    "steered": Recipe(SteeredNet, steering_loss, example=steering_example, render=steering_scene),
 }
 REQUIRED_KEYS = {
     "network": cells.text,
@@ -92,13 +96,15 @@ def train(
         _start_from(start, network)
 
     source = {"shoots": recipe.photographs, "assets": pool.digest(), "favour": pool.favoured}
+    if recipe.render is not shoot:  # so that neither kind of data is taken for the other
+        source["shoots"] = recipe.render.__name__
     learning = {"network": name, "scenes": scenes, "start": start and digest(start), **schedule.decisive}
     if recipe.derived:  # its data is the estimators' output
         learning |= {f"{each} weights": digest(FOLDER / f"{each}.safetensors") for each in ("shape", "old_shadow")}
     with PartialState().main_process_first():
         claim(run, learning | source)
         claim(data, source)
-        unseen, seen = (partial(shoot, pool.split(held_out)) for held_out in (True, False))
+        unseen, seen = (partial(recipe.render, pool.split(held_out)) for held_out in (True, False))
         if not recipe.photographs:
             unseen = seen = denoiser_samples  # type: ignore[assignment]
         generate(unseen, data, SCENES_PER_SHARD, schedule.seed, workers)

@@ -1,0 +1,8 @@
+# Made spotlight/weights/steered.safetensors; docs/builtin.md has the command.
+network: steered
+scenes: 1600
+steps: 4400
+batch: 12
+learning_rate: 0.0025
+checkpoint_every: 400
+seed: 0
