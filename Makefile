@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint tested-versions.txt --editable
 
-.PHONY: demo studio test lint notebooks check-install
+.PHONY: demo studio lab test lint notebooks check-install
 
 demo: .venv/.base
 	$(BIN)/spotlight demo -o out/demo.png
 
 studio: .venv/.dev
 	$(BIN)/spotlight studio
+
+lab: .venv/.lab
+	$(BIN)/jupyter-lab notebooks
 
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -31,6 +34,10 @@ $(BIN)/python:
 .venv/.base: pyproject.toml tested-versions.txt | $(BIN)/python
 	$(INSTALL) .
 	touch $@
+
+.venv/.lab: pyproject.toml tested-versions.txt | $(BIN)/python
+	$(INSTALL) '.[lab]'
+	touch $@ .venv/.base
 
 .venv/.dev: pyproject.toml tested-versions.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'

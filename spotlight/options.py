@@ -257,6 +257,13 @@ class BackboneOptions(TypedDict, total=False):
         "str | Backbone | CropRenderer",
         Option(cells.text, "NAME", "builtin, shader, zerocomp, rgbx, or a baseline.", default="builtin"),
     ]
+    steer: Annotated[
+        Literal["light", "shadow"] | None,
+        _choice(
+            ("light", "shadow"),
+            "What the built-in network goes by: the light (the default), or its shadow alone, as in the paper.",
+        ),
+    ]
     weights: Annotated[
         "PathLike | None",
         Option(cells.text, "NAME", "A large backbone's weights: a published name, a hub id or a folder."),

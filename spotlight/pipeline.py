@@ -70,7 +70,8 @@ def relight(
     scene = _prepared(image, only(SceneOptions, options))
     if shadow is not None and drawing is None:
         drawing = read_drawing(shadow, scene.background)
-    return next(frames_of(scene, lambda own, _: method.results(own, [request.lighting(own, drawing)])))
+    as_drawn = options.get("steer") == "shadow"
+    return next(frames_of(scene, lambda own, _: method.results(own, [request.lighting(own, drawing, as_drawn)])))
 
 
 @takes(RoomOptions)

@@ -1,7 +1,7 @@
 # Made spotlight/weights/steered.safetensors; docs/builtin.md has the command.
 network: steered
-scenes: 1600
-steps: 4400
+scenes: 900
+steps: 5200
 batch: 12
 learning_rate: 0.0025
 checkpoint_every: 400

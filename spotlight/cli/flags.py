@@ -15,14 +15,17 @@ from spotlight.options import Option
 from spotlight.text.options import flag_name, load_config, preset_names
 
 Groups = Mapping[str, Mapping[str, Option]]
+Converters = dict[str, Callable[[Any], Any]]
 _ALIASES = {"output": ["-o"], "light": ["--light-dir"]}
 
 
 class TableCommand(click.Command):
     """Calls `run(values, **arguments)`, with the config's values under those of the flags."""
 
-    def __init__(self, run: Callable[..., int | None], arguments: Sequence[click.Argument], groups: Groups) -> None:
-        self.run = run
+    def __init__(
+        self, run: Callable[..., int | None], arguments: Sequence[click.Argument], groups: Groups, in_config: Converters
+    ) -> None:
+        self.run, self.in_config = run, in_config
         self.converters = {name: option.convert for group in groups.values() for name, option in group.items()}
         self.sections = {title: [_flag(*item) for item in group.items()] for title, group in groups.items()}
         text = f"A YAML file of these options, or a preset: {', '.join(preset_names())}. Flags win over it."
@@ -36,7 +39,7 @@ class TableCommand(click.Command):
                 formatter.write_dl([record for flag in flags if (record := flag.get_help_record(ctx))])
 
     def _call(self, config: str | None, **given: Any) -> int | None:
-        values = {} if config is None else load_config(config, self.converters)
+        values = {} if config is None else load_config(config, self.converters | self.in_config)
         for name, convert in self.converters.items():
             written = given.pop(name)
             if isinstance(written, bool):
@@ -50,8 +53,11 @@ class TableCommand(click.Command):
         return self.run(values, **given)
 
 
-def table_command(*arguments: click.Argument, groups: Groups) -> Callable[[Callable[..., int | None]], TableCommand]:
-    return lambda run: TableCommand(run, arguments, groups)
+def table_command(
+    *arguments: click.Argument, groups: Groups, in_config: Converters | None = None
+) -> Callable[[Callable[..., int | None]], TableCommand]:
+    """`in_config` is for the options that a config spells differently from a flag."""
+    return lambda run: TableCommand(run, arguments, groups, in_config or {})
 
 
 def _flag(name: str, option: Option) -> click.Option:

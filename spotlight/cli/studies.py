@@ -16,7 +16,8 @@ from shadows.files import as_path, existing_file
 from spotlight.cli.flags import table_command
 from spotlight.io import cells, check_destination, check_writable
 from spotlight.io.tables import write_csv
-from spotlight.options import Option
+from spotlight.options import Option, checked
+from spotlight.sweep.axes import axis_values
 from spotlight.text.options import GROUPS, OPTIONS, Values, flag_name, keywords
 from spotlight.text.outputs import check_not_inputs
 
@@ -28,28 +29,55 @@ _SCORING = {
     "pictures": Option(Path, "FOLDER", "Score these pictures, each named after its case, in place of relighting."),
     "lpips": Option(Path, "FILE", "The LPIPS authors' vgg.pth. Without it, LPIPS is left out."),
 }
+_ABLATED = {
+    name: Option(axis_values, "VALUES", f"{OPTIONS[name].help} A list, such as {example}, scores each.")
+    for name, example in (("gamma", "1,3,7"), ("beta", "0,0.05,0.2"))
+}
+_SHOWN = ("psnr", "ssim", "lpips", "object_rmse", "object_si_rmse", "background_rmse", "shadow_iou", "control")
 
 
-@table_command(click.Argument(["cases"]), groups={"Scoring": _SCORING, "Method": GROUPS["Method"]})
+def _one_or_several(value: Any) -> tuple[float, ...]:
+    """A config also serves `relight`, so there 1,5 is one number."""
+    try:
+        return (cells.number(value),)
+    except ValueError:
+        return axis_values(value)
+
+
+@table_command(
+    click.Argument(["cases"]),
+    groups={"Scoring": _SCORING, "Method": GROUPS["Method"] | _ABLATED},
+    in_config=dict.fromkeys(_ABLATED, _one_or_several),
+)
 def evaluate(values: Values, cases: str) -> None:
     """Score a method on CASES: a folder of cases, the SpotLight authors' data, or 'procedural'."""
     output = _required(values, "output")
     check_writable(output / "scores.csv")
-    options = keywords({name: value for name, value in values.items() if name not in _SCORING})
+    axes = {name: values[name] for name in _ABLATED if name in values}
+    for name, each in axes.items():
+        for value in each:
+            checked({name: value})
+    firsts = {name: each[0] for name, each in axes.items()}
+    options = keywords({name: value for name, value in values.items() if name not in _SCORING} | firsts)
     if "pictures" in values and options:
         raise InputError(f"--pictures are scored as they are, so {flag_name(min(options))} does nothing. Leave it out.")
     _need_extra()
     from spotlight.evaluation import evaluate as scoring
+    from spotlight.evaluation.ablation import ablate
     from spotlight.evaluation.lpips import Lpips
     from spotlight.evaluation.sets import read_set
 
     spotlight.check_options(**options)
     found = read_set(cases, values.get("track", "given"), values.get("every", 1))
     lpips = Lpips(values["lpips"]) if "lpips" in values else None
-    pictures = values.get("pictures")
-    method = scoring.pictures_in(pictures) if pictures else scoring.relighting(options, output / "pictures")
-    summary = scoring.evaluate(found, method, output, lpips)
-    _print_table([{"measure": name, "value": value} for name, value in summary.items()])
+    if any(len(each) > 1 for each in axes.values()):
+        rows = ablate(found, axes, options, output, lpips)
+        _print_table([{name: row[name] for name in (*axes, *_SHOWN) if name in row} for row in rows])
+    else:
+        pictures = values.get("pictures")
+        method = scoring.pictures_in(pictures) if pictures else scoring.relighting(options, output / "pictures")
+        (summary,) = scoring.evaluate(found, {output: method}, lpips)
+        _print_table([{"measure": name, "value": value} for name, value in summary.items()])
     if not lpips:
         click.echo("LPIPS is left out. Pass --lpips with its weights to add it.", err=True)
 

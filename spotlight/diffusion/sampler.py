@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,9 @@ from spotlight.diffusion.schedule import NoiseLevel, Schedule, ddim_step, noise_
 
 if TYPE_CHECKING:
     from diffusers import DDIMScheduler
+
+# Is shown each step's positive latents (L, C, h, w), and the clean ones that are predicted from them.
+Watcher = Callable[[Tensor, Tensor], None]
 
 
 def seeded(seed: int) -> torch.Generator:
@@ -36,6 +39,7 @@ def sample(
     generator: torch.Generator,
     reuse_blend_noise: bool = False,
     temperature: float = 1.0,
+    watch: Watcher | None = None,
 ) -> Tensor:
     """Run SpotLight for L lights and return their positive latents (L, C, h, w).
 
@@ -50,7 +54,7 @@ def sample(
 
     latents = draw().expand_as(target)
     blend_noise = [draw()] * (steps - 1) if reuse_blend_noise else [draw() for _ in range(steps - 1)]
-    return _denoise(denoiser, latents, levels, guidance, blend_noise)
+    return _denoise(denoiser, latents, levels, guidance, blend_noise, watch)
 
 
 def sample_unguided(denoiser: Denoiser, latents: Tensor, levels: Sequence[NoiseLevel]) -> Tensor:
@@ -65,6 +69,7 @@ def _denoise(
     levels: Sequence[NoiseLevel],
     guidance: Guidance | None = None,
     blend_noise: Sequence[Tensor] = (),
+    watch: Watcher | None = None,
 ) -> Tensor:
     lights, branches = latents.shape[:2]
     for index, (level, following) in enumerate(pairwise(levels)):
@@ -73,6 +78,8 @@ def _denoise(
         v = predictions[:, 0]
         if guidance is not None and branches == 2:
             v = guide(v, predictions[:, 1], guidance.guidance_mask, guidance.gamma)
+        if watch:
+            watch(latents[:, 0], level.mix(latents[:, 0], -v))
         latents = ddim_step(latents, v[:, None], level, following)
         if guidance is not None and index < len(blend_noise):
             noised_target = (level if guidance.lags else following).mix(guidance.blend_target, blend_noise[index])

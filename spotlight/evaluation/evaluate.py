@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -35,6 +36,7 @@ class Attempt:
 
 
 Method = Callable[[Case], Attempt]
+Distance = Callable[[np.ndarray, np.ndarray], float]
 
 
 def relighting(options: Mapping[str, Any], folder: Path) -> Method:
@@ -80,29 +82,48 @@ def pictures_in(folder: Path) -> Method:
     return attempt
 
 
-def evaluate(
-    cases: Iterable[Case], method: Method, output: Path, lpips: Callable[[np.ndarray, np.ndarray], float] | None = None
-) -> Scores:
-    """Writes scores.csv, summary.csv and sheet.jpg. Returns the summary: means of scores, and medians of times."""
-    names, rows, cards = [], list[Scores](), list[tuple[Image.Image, str]]()
+def evaluate(cases: Iterable[Case], methods: Mapping[Path, Method], lpips: Distance | None = None) -> list[Scores]:
+    """Writes scores.csv, summary.csv and sheet.jpg into each method's folder, and returns the summaries.
+
+    The methods share each case's prepared scene.
+    """
+    reports = [_Report(folder) for folder in methods]
     for case in tqdm(cases, "Scoring", unit="case", disable=None):
-        attempt = method(case)
-        scores = score(attempt.picture, case, attempt.other)
-        if lpips and case.background is not None:
-            scores["lpips"] = lpips(attempt.picture, case.truth)
-        names.append(case.name)
-        rows.append(scores | attempt.cpu_seconds)
-        if len(rows) <= SHEET_CASES:
-            cards += _cards(case, attempt.picture, scores)
-    # A mean over only some of the cases would pass for one over all.
-    columns = [name for name in rows[0] if all(name in row for row in rows)]
-    summary = {name: (median if name.endswith("_cpu_s") else fmean)([row[name] for row in rows]) for name in columns}
-    summary = {"cases": len(rows)} | _rounded(summary)
-    write_csv(output / "scores.csv", [{"case": name} | _rounded(row) for name, row in zip(names, rows, strict=True)])
-    write_csv(output / "summary.csv", [summary])
-    pictures, labels = zip(*cards, strict=True)
-    atomic_write(output / "sheet.jpg", as_jpeg(labelled_grid(pictures, labels, 6)))
-    return summary
+        shared = replace(case, task=cache(case.task))
+        for method, report in zip(methods.values(), reports, strict=True):
+            attempt = method(shared)
+            scores = score(attempt.picture, case, attempt.other)
+            if lpips and case.background is not None:
+                scores["lpips"] = lpips(attempt.picture, case.truth)
+            report.add(case, attempt.picture, scores | attempt.cpu_seconds)
+    return [report.write() for report in reports]
+
+
+@dataclass(frozen=True)
+class _Report:
+    folder: Path
+    rows: list[tuple[str, Scores]] = field(default_factory=list)
+    cards: list[tuple[Image.Image, str]] = field(default_factory=list)
+
+    def add(self, case: Case, picture: np.ndarray, scores: Scores) -> None:
+        self.rows.append((case.name, scores))
+        if len(self.rows) <= SHEET_CASES:
+            self.cards.extend(_cards(case, picture, scores))
+
+    def write(self) -> Scores:
+        """Returns the summary: means of scores, and medians of times."""
+        rows = [row for _, row in self.rows]
+        # A mean over only some of the cases would pass for one over all.
+        columns = [name for name in rows[0] if all(name in row for row in rows)]
+        summary = {
+            name: (median if name.endswith("_cpu_s") else fmean)([row[name] for row in rows]) for name in columns
+        }
+        summary = {"cases": len(rows)} | _rounded(summary)
+        write_csv(self.folder / "scores.csv", [{"case": name} | _rounded(row) for name, row in self.rows])
+        write_csv(self.folder / "summary.csv", [summary])
+        pictures, labels = zip(*self.cards, strict=True)
+        atomic_write(self.folder / "sheet.jpg", as_jpeg(labelled_grid(pictures, labels, 6)))
+        return summary
 
 
 def _rounded(scores: Scores) -> Scores:

@@ -46,10 +46,12 @@ def as_guide(scene: Scene, drawing: np.ndarray) -> Tensor:
     return torch.from_numpy(np.maximum(shadow, (shadow * clear + beneath * (1 - clear)).clip(0, 1))).to(scene.device)
 
 
-def fit_drawing(scene: Scene, drawing: np.ndarray, look: dict[str, Any], usual: Light) -> tuple[Light, float, Tensor]:
+def fit_drawing(
+    scene: Scene, drawing: np.ndarray, look: dict[str, Any], usual: Light, as_drawn: bool = False
+) -> tuple[Light, float, Tensor]:
     """The implied light, how much of the drawing it explains (0 to 1), and the guiding shadow.
 
-    A rough drawing is replaced by that light's own shadow. Its fields come from `look`, or else from `usual`.
+    Unless `as_drawn`, a rough drawing is replaced by that light's own shadow. Its fields come from `look` or `usual`.
     """
     sheet = _Sheet(scene, drawing)
     grid = sky_grid(GRID_STEP, 8, 86)
@@ -61,6 +63,8 @@ def fit_drawing(scene: Scene, drawing: np.ndarray, look: dict[str, Any], usual: 
         return replace(replace(light, softness=softness), **look), likeness, as_guide(scene, drawing)
     covered = sheet.covered(light)
     light = replace(light, **look)
+    if as_drawn:
+        return light, covered, as_guide(scene, drawing)
     return light, covered, scene.stage.receiver.shadow(ShadowMaps.of_light(scene.subject.caster, light))
 
 

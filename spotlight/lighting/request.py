@@ -54,7 +54,8 @@ class LightRequest:
             raise InputError("shadow is the shadow of one light. Leave out light_dir, or give one direction.")
         return cls(given, look)
 
-    def lighting(self, scene: Scene, drawing: np.ndarray | None = None) -> Lighting:
+    def lighting(self, scene: Scene, drawing: np.ndarray | None = None, as_drawn: bool = False) -> Lighting:
+        """`as_drawn` keeps a rough drawing as the guiding shadow itself."""
         asked = [replace(light, **self.look) for light in (self.given.lights if self.given else [Light(0, 0)])]
         usual = Light(0, 0) if all(len(light.given) == len(table(LookOptions)) for light in asked) else _own(scene)
         if self.given is not None:
@@ -66,8 +67,8 @@ class LightRequest:
             light, confidence = match_of(scene).light
             doubt = UNMATCHED.format(light.azimuth, light.elevation)
             return Lighting([replace(light, **self.look)], [1.0], confidence, doubts=(doubt,) * (confidence < UNSURE))
-        light, confidence, drawn = fit_drawing(scene, drawing, self.look, usual)
-        return Lighting([light], [1.0], confidence, drawn, (UNCASTABLE,) * (confidence < UNLIKE))
+        light, confidence, drawn = fit_drawing(scene, drawing, self.look, usual, as_drawn)
+        return Lighting([light], [1.0], confidence, drawn, (UNCASTABLE,) * (confidence < UNLIKE and not as_drawn))
 
 
 def _own(scene: Scene) -> Light:

@@ -14,6 +14,7 @@ from spotlight.backbones.large.rendering import Rendering
 from spotlight.backbones.large.scenes import Large
 from spotlight.backbones.latent_model import Sampling
 from spotlight.backbones.registry import choose_backbone
+from spotlight.imaging.color import to_linear, to_srgb
 from spotlight.sample import sample_model, sample_room
 from spotlight.text.options import CONVERTERS, load_config, preset_names
 
@@ -81,3 +82,18 @@ def test_presets_hold_valid_options(name, monkeypatch):
     chosen = {key: values[key] for key in ("weights", "backbone_options") if key in values}
     assert values
     assert callable(choose_backbone(values.get("backbone", "builtin"), **chosen))
+
+
+def test_a_shadow_in_the_background_goes_to_its_shading_and_the_planks_stay_in_its_albedo():
+    room = sample_room(256)
+    picture = to_linear(room.image)
+    picture[150:180, 70:105] *= 0.4
+    maps = {name: values for name, values in room.maps.items() if name != "albedo"}
+    crop = Crop.around_object(prepare(to_srgb(picture), insert=sample_model(), at=(0.55, 0.8), size=0.3, **maps))
+    marks = np.zeros((2, *picture.shape[:2]), np.float32)
+    marks[0, 156:174, 76:99] = marks[1, 156:174, 150:190] = 1
+    shaded, lit = (torch.from_numpy(crop.of(each, (0, 0, 256, 192)) > 0.5) for each in marks)
+    albedo = crop.frame.background_maps.albedo[1]
+    shading = crop.frame.background[1] / albedo
+    assert shading[shaded].mean() < 0.7 * shading[lit].mean()
+    assert shading[lit].log().std() < 0.3 * albedo[lit].log().std()

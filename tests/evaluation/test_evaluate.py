@@ -69,6 +69,22 @@ def test_procedural_rooms_score_the_same_from_their_saved_pictures(tmp_path, mon
     assert again == {name: value for name, value in own.items() if not name.endswith("_cpu_s")}
 
 
+def test_one_run_writes_the_whole_ablation(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(procedural, "WIDTH", 64)
+    evaluated("procedural", tmp_path, "--every 12 --gamma 1,7 --beta 0,0.2")
+    with (tmp_path / "summary.csv").open(encoding="utf-8-sig") as file:
+        rows = {(float(row["gamma"]), float(row["beta"])): row for row in csv.DictReader(file)}
+    assert list(rows) == [(1, 0), (1, 0.2), (7, 0), (7, 0.2)]
+    assert len({row["psnr"] for row in rows.values()}) == 4
+    assert len(capsys.readouterr().out.splitlines()) == 5
+    (tmp_path / "one.yaml").write_text("gamma: 7\nbeta: 0,2\n")
+    alone = evaluated("procedural", tmp_path / "alone", f"--every 12 --config {tmp_path}/one.yaml")
+    assert alone["psnr"] == float(rows[7, 0.2]["psnr"])
+    assert (tmp_path / "gamma7_beta0.2/pictures/room_00.png").exists()
+    assert main(["evaluate", "procedural", "-o", str(tmp_path / "bad"), "--beta", "0,0.05,2"]) != 0
+    assert not (tmp_path / "bad/summary.csv").exists()
+
+
 @needs_benchmark
 def test_scores_agree_with_the_benchmarks_own_scorer_and_the_preview_beats_the_textbook(tmp_path):
     spec = importlib.util.spec_from_file_location("score", BENCH / "score.py")

@@ -19,7 +19,7 @@ from spotlight.backbones.builtin.ground import ground_ratio
 from spotlight.backbones.builtin.shading import object_light
 from spotlight.backbones.builtin.view import View
 from spotlight.diffusion.guidance import Guidance, beta_per_step, latent_shadow_mask
-from spotlight.diffusion.sampler import sample, seeded
+from spotlight.diffusion.sampler import Watcher, sample, seeded
 from spotlight.diffusion.schedule import SCHEDULE, signal_and_noise
 from spotlight.lighting.guide import Guide, Relit
 from spotlight.networks.denoiser import CELLS, LATENT_SCALE, DenoiserNet, PhotoDenoiserNet, log_shading
@@ -41,21 +41,26 @@ class Builtin:
     """`correction=False` switches the network off and leaves the formula alone, to measure what it adds."""
 
     correction: bool = True
+    watch: Watcher | None = None
 
     @property
     def defaults(self) -> Settings:
         return Settings(beta=0.01, gamma=1.15, steps=3)
 
     def relight(self, scene: Scene, guides: Sequence[Guide], settings: Settings) -> Iterator[Relit]:
-        view, together = scene.derived(View), CPU_LIGHTS if scene.device.type == "cpu" else len(guides)
-        for batch in (guides[part] for part in runs(len(guides), together)):
+        view = scene.derived(View)
+        for batch in batches(guides, scene.device):
             directs = [guide.direct(*view.geometry) for guide in batch]
             corrections = directs[0].new_zeros(len(batch), 3, CELLS, CELLS)
             if self.correction:
-                corrections = _sample_corrections(view, batch, directs, settings)
+                corrections = _sample_corrections(view, batch, directs, settings, self.watch)
             for guide, direct, correction in zip(batch, directs, corrections, strict=True):
                 shading, highlights = object_light(view, scene, guide.light, direct, correction)
                 yield Relit(shading, highlights, ground_ratio(view, guide, correction))
+
+
+def batches(guides: Sequence[Guide], device: torch.device) -> list[Sequence[Guide]]:
+    return [guides[part] for part in runs(len(guides), CPU_LIGHTS if device.type == "cpu" else len(guides))]
 
 
 def _branches(view: View, guide: Guide, direct: Tensor, guided: bool) -> list[Branch]:
@@ -72,7 +77,9 @@ def _branches(view: View, guide: Guide, direct: Tensor, guided: bool) -> list[Br
     return [positive, conditioner.branch(guide.maps, replace(guide.light, strength=0), (direct, 0 * direct))]
 
 
-def _sample_corrections(view: View, guides: Sequence[Guide], directs: list[Tensor], settings: Settings) -> Tensor:
+def _sample_corrections(
+    view: View, guides: Sequence[Guide], directs: list[Tensor], settings: Settings, watch: Watcher | None
+) -> Tensor:
     """(L, 3, CELLS, CELLS), to be added to each light's log shading."""
     lights = [_branches(view, *each, settings.gamma != 1) for each in zip(guides, directs, strict=True)]
     conditioning, formulas, shadows = (
@@ -92,7 +99,9 @@ def _sample_corrections(view: View, guides: Sequence[Guide], directs: list[Tenso
     network = trained(*NETWORKS[guides[0].scene.subject.estimated], view.device)
     denoiser = _Denoiser(network, conditioning, formulas)
     noise = seeded(settings.seed)
-    latents = sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, temperature=TEMPERATURE)
+    latents = sample(
+        denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, temperature=TEMPERATURE, watch=watch
+    )
     return latents / LATENT_SCALE
 
 

@@ -12,7 +12,6 @@ from spotlight.backbones.builtin.points import Points
 from spotlight.imaging.boxes import Box, fitted, pixel_centres, size_of, slices
 from spotlight.imaging.planes import blurred, bounding_box, distance_from, nearest_marked, reframed, smoothstep
 from spotlight.imaging.window import Window
-from spotlight.networks.denoiser import CELLS
 from spotlight.scene import Scene
 from spotlight.shading.formula import Surroundings
 
@@ -26,13 +25,12 @@ def in_cache(rows: int, width: int, device: torch.device) -> list[slice]:
     return runs(rows, CACHED_POINTS // width if device.type == "cpu" else rows)
 
 
-class View:
+class WindowView:
     """The object has N points, one for each covered pixel of the subject's surface."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, window: Window) -> None:
         subject, stage, surface = scene.subject, scene.stage, scene.subject.surface
-        self.device, window = scene.device, latent_window(subject.box)
-        surroundings = Surroundings.of(subject.caster)
+        self.device, surroundings = scene.device, Surroundings.of(subject.caster)
 
         covered = surface.coverage > 0
         points = surface.points[covered]
@@ -64,13 +62,13 @@ class View:
         object_cells, within = self._cell_indices(window, subject.box, covered.shape)
         on_object = within & (surface.coverage.flatten()[object_cells] > 0.3)
         self.object_cells = self.pixel_of.flatten()[object_cells]
-        self.on_object, self.cell_points = on_object.view(1, CELLS, CELLS).float(), whole.select(self.object_cells)
+        self.on_object, self.cell_points = on_object.view(1, window.cells, -1).float(), whole.select(self.object_cells)
 
         def cell_values(on: Tensor, off: Tensor) -> Tensor:
             return torch.where(on_object[:, None], on[self.object_cells], off.flatten(0, 1)[self.stage_cells])
 
         receiver = stage.receiver
-        cells = Cells(
+        self.cells = Cells(
             on_object,
             cell_values(self.geometry[0], receiver.points),
             cell_values(self.geometry[1], receiver.normals),
@@ -78,11 +76,6 @@ class View:
             cell_values(albedo, stage.albedo),
             None if stage.shading is None else cell_values(torch.ones_like(albedo), stage.shading),
         )
-        ground, photograph = scene.layout.ground, None
-        if subject.old_light is not None:
-            shown = scene.own_light if scene.photographed else None
-            photograph = Photograph(self.cell_points, on_object, stage, shown or subject.old_light, shown is not None)
-        self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated, photograph)
         self.nearness, self.hidden = self._contact(scene, surroundings)
 
     def as_picture(self, values: Tensor) -> Tensor:
@@ -127,3 +120,17 @@ class View:
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, device=self.device)
+
+
+class View(WindowView):
+    """With what the default mode's network is told."""
+
+    def __init__(self, scene: Scene) -> None:
+        subject, stage = scene.subject, scene.stage
+        super().__init__(scene, latent_window(subject.box))
+        cells, surroundings = self.cells, Surroundings.of(subject.caster)
+        ground, photograph = scene.layout.ground, None
+        if subject.old_light is not None:
+            shown = scene.own_light if scene.photographed else None
+            photograph = Photograph(self.cell_points, cells.on_object, stage, shown or subject.old_light, shown is not None)
+        self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated, photograph)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from shadows.vectors import unit
+from spotlight.backbones.background import background_shading
 from spotlight.backbones.large.frame import Frame, Maps
 from spotlight.imaging.boxes import Box, grown, size_of, slices
 from spotlight.imaging.filling import filled
@@ -99,11 +100,14 @@ class Crop:
         """The linear picture and its albedo. A cutout alone stands on a neutral floor."""
         scene, stage = self.scene, self.scene.stage
         irradiance, albedo = stage.irradiance.cpu().numpy(), self.of(stage.albedo.cpu().numpy(), stage.box)
-        seen = grown(self.box, 0, scene.camera.width, scene.camera.height)
+        whole = (0, 0, scene.camera.width, scene.camera.height)
+        seen = grown(self.box, 0, *whole[2:])
         picture = self.of(scene.background.linear(seen), seen)
         if scene.background.alpha is not None:
             opacity = self.of(scene.background.alpha[slices(seen)], seen)[..., None]
             picture = opacity * picture + (1 - opacity) * stage.floor_albedo.cpu().numpy() * irradiance
+        if stage.shading is None:
+            return picture, picture / irradiance / self.of(scene.derived(background_shading), whole)[..., None]
         on_stage = self.of(np.ones(stage.reach.shape, np.float32), stage.box, extend=False)[..., None] > 0.99
         return picture, np.where(on_stage, albedo, picture / irradiance)
 
