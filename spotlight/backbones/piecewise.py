@@ -28,7 +28,7 @@ BOUNCED_BACK = 0.25  # of the light that a piece keeps from its neighbour
 class Piecewise:
     """One shadow map or one latent for a whole room would leave a teapot a few cells."""
 
-    backbone: Backbone  # it must take the object's direct light from `Guide.direct`
+    backbone: Backbone  # it must shade the object by `Guide.direct` or `Guide.past_others`
 
     @property
     def defaults(self) -> Settings:

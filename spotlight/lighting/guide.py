@@ -40,7 +40,10 @@ class Guide:
 
     def direct(self, points: Tensor, normals: Tensor, face_normals: Tensor) -> Tensor:
         """(N,): the cosine-weighted light that reaches points of the object, past itself and the other pieces."""
-        direct = self.maps.on_surface(points, normals, face_normals)
+        return self.past_others(self.maps.on_surface(points, normals, face_normals), points, normals, face_normals)
+
+    def past_others(self, direct: Tensor, points: Tensor, normals: Tensor, face_normals: Tensor) -> Tensor:
+        """`direct`, changed in place, less the other pieces' shadows."""
         for other in self.others:
             # Lifted as on the other's own surface, where the two touch.
             lift = 1.8 * other.maps.triangles.radius / other.maps.maps.shape[1]

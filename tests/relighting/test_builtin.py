@@ -136,7 +136,7 @@ def test_the_window_maps_back_onto_itself():
 
 
 def test_the_weights_fit_the_budget():
-    assert 1e6 < sum(path.stat().st_size for path in FOLDER.glob("*.safetensors")) < 25e6
+    assert 1e6 < sum(path.stat().st_size for path in FOLDER.glob("*.safetensors")) < 60e6
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")

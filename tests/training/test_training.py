@@ -33,12 +33,14 @@ def data(tmp_path_factory):
             patch.setattr(datasets, "SCENES_PER_SHARD", scenes)
             datasets._write_shard(denoiser_samples, 0, index, folder / f"known{index}")
             datasets._write_shard(partial(shoot, Assets()), 0, index, folder / f"shoots{index}")
+            datasets._write_shard(partial(RECIPES["steered"].render, Assets()), 0, index, folder / f"steered{index}")
             datasets._derive_shard(
                 RECIPES["photo_denoiser"].derived, folder / f"shoots{index}", folder / f"made{index}"
             )
 
     def of(name):
         kind = "made" if RECIPES[name].derived else "shoots" if RECIPES[name].photographs else "known"
+        kind = "steered" if name == "steered" else kind
         return [datasets.Shards([folder / f"{kind}{index}"], RECIPES[name].example) for index in (0, 1)]
 
     return of

@@ -1,4 +1,4 @@
-"""From a drawn latent to the scene's resolution. The light's direction is not used here either."""
+"""From a drawn latent to the scene's resolution. Of the light, only its shadows, softness and colour are used."""
 
 from dataclasses import replace
 
@@ -16,7 +16,6 @@ from spotlight.backbones.steered.view import SteeredView
 from spotlight.imaging.filters import apply_fit, local_fit
 from spotlight.lighting.guide import Guide, Relit
 from spotlight.networks.steered import CELLS, decoded, encoded
-from spotlight.scene import Scene
 from spotlight.shading.formula import FAINTEST
 from spotlight.shading.reflectance import LOW_SUN, dot, key_intensity
 
@@ -26,21 +25,27 @@ GEOMETRY = slice(4)  # of `Points.guides`: the normals and the occlusion
 
 def as_relit(view: SteeredView, guide: Guide, latent: Tensor) -> Relit:
     """latent: (3, CELLS, CELLS)."""
-    return Relit(*_object_light(view, guide.scene, guide.light, latent), _ground_ratio(view, guide, latent))
+    return Relit(*_object_light(view, guide, latent), _ground_ratio(view, guide, latent))
 
 
-def _object_light(view: SteeredView, scene: Scene, look: Light, latent: Tensor) -> tuple[Tensor, Tensor]:
+def _object_light(view: SteeredView, guide: Guide, latent: Tensor) -> tuple[Tensor, Tensor]:
     """The network draws diffuse light. Highlights and the key's colour follow the light that explains its drawing."""
     guides = view.cell_points.guides[GEOMETRY].view(-1, CELLS, CELLS)
     fit = local_fit(latent, guides, view.on_object, 2, 0.005).flatten(0, 1)
-    light, ambient = _light_in(decoded(latent).mean(0).flatten(), view.cell_points, view.on_object.flatten(), look)
-    stage, lit = scene.stage, []
-    for _, points in view.parts:
+    light, ambient = _light_in(
+        decoded(latent).mean(0).flatten(), view.cell_points, view.on_object.flatten(), guide.light
+    )
+    scene, stage, lit = guide.scene, guide.scene.stage, []
+    clear = guide.past_others(latent.new_ones(len(view.geometry[0])), *view.geometry)
+    for part, points in view.parts:
         local = F.grid_sample(fit[None], points.places.T[None, None], "bilinear", "border", align_corners=False)
         shading = decoded(apply_fit(local.view(-1, 3, local.shape[-1]), points.guides[GEOMETRY]))
         level, facing = shading.mean(0), dot(points.normals, light.direction).relu_()
         key = (level - ambient @ points.seen).relu_().minimum(facing * key_intensity(light))
-        share = (key / level.clamp_min(1e-4)).clamp_max_(1)
+        lost = key * (1 - clear[part])
+        shading *= 1 - (lost / level.clamp_min(1e-4)).clamp_max_(1)
+        key -= lost
+        share = (key / (level - lost).clamp_min(1e-4)).clamp_max_(1)
         if not scene.background.is_hdr:
             shading *= _shoulder((points.albedo * shading * stage.irradiance[:, None]).amax(0))
         if scene.subject.estimated:
