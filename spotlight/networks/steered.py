@@ -22,6 +22,7 @@ MIRRORED = [NORMALS.start, POSITION.start]  # each is an x
 GAIN, OFFSET = 2.0, 1.4  # centre gamma-coded shading on zero
 BRIGHTEST = 3.0  # shading, where open ground has 1
 WIDTHS = (64, 96, 128)
+TREND_DOUBT = 0.015  # the variance of the answer's overall trend, over that of full noise
 GUIDES = 6  # full-resolution maps that each patch's answer is a function of
 
 
@@ -40,7 +41,7 @@ class Embedded:
     patches: Tensor  # (B, WIDTHS[0], h, w)
     whole: Tensor  # (B, WIDTHS[-1])
     guides: Tensor  # (B, GUIDES, H, W)
-    probes: Tensor  # (B, 6, H, W): the patterns that a noisy latent is searched for
+    probes: Tensor  # (B, 6, H, W): the patterns that a noisy latent is searched for; four lie on the object
     overlaps: Tensor  # (B, 6, 6): their products, summed over the frame
 
 
@@ -103,8 +104,21 @@ class SteeredNet(nn.Module):
             linear, bent, knee, color, trust = (up @ each @ up.T for each in terms.split([GUIDES, GUIDES, 1, 3, 1], 1))
             clean = color + (linear * embedded.guides).sum(1, keepdim=True)
             clean = clean + F.softplus(3 * ((bent * embedded.guides).sum(1, keepdim=True) + knee), 3) / 3
-            surprise = F.avg_pool2d(grey - signal * clean.mean(1, keepdim=True), 3, 1, 1)
-            return clean + trust.sigmoid() * _gain(signal, 0.4) * surprise, self.guess(summary.float())
+            surprise = grey - signal * clean.mean(1, keepdim=True)
+            if not self.training:
+                missed = _missed_trend(surprise, signal, embedded)
+                clean, surprise = clean + missed, surprise - signal * missed
+            detail = F.avg_pool2d(surprise, 3, 1, 1) * trust.sigmoid() * _gain(signal, 0.4)
+            return clean + detail, self.guess(summary.float())
+
+
+def _missed_trend(surprise: Tensor, signal: Tensor, embedded: Embedded) -> Tensor:
+    """The light across the object that the latent shows and the answer lacks.
+
+    The network shrinks unusual contrast a little at every step, and 20 steps of that would undo guidance.
+    """
+    weights = _trend((surprise * embedded.probes).sum((2, 3)), signal, embedded, TREND_DOUBT)
+    return (weights[:, :4, None, None] * embedded.probes[:, :4]).sum(1, keepdim=True)
 
 
 def _gain(signal: Tensor, ratio: float) -> Tensor:
@@ -119,12 +133,16 @@ def _evidence(noisy: Tensor, grey: Tensor, signal: Tensor, embedded: Embedded) -
     with torch.autocast(noisy.device.type, enabled=False):
         broad = F.interpolate(F.avg_pool2d(near, 4), scale_factor=4, mode="bilinear")
         local = torch.cat([near * _gain(signal, 5), broad * _gain(signal, 60)], 1) * 2
-        level = signal.view(-1, 1)
-        sums = near[:, :6].sum((2, 3)) * STRIDE**2
-        ridge = torch.diag_embed((1.01 - level**2).expand(-1, 6) * 2)
-        trend = torch.linalg.solve_ex(level[..., None] ** 2 * embedded.overlaps + ridge, level * sums)[0]
-    time = torch.tanh(level * 3.0 ** torch.arange(6, device=level.device) / 2)
+        trend = _trend(near[:, :6].sum((2, 3)) * STRIDE**2, signal, embedded, 0.5)
+    time = torch.tanh(signal.view(-1, 1) * 3.0 ** torch.arange(6, device=signal.device) / 2)
     return local.contiguous(memory_format=torch.channels_last), torch.cat([3 * trend, 2 * time - 1], 1)
+
+
+def _trend(sums: Tensor, signal: Tensor, embedded: Embedded, ratio: float) -> Tensor:
+    """(B, 6): `_gain` for the probes' weights, from a noisy map's (B, 6) sums under them."""
+    level = signal.view(-1, 1)
+    ridge = torch.diag_embed((1.01 - level**2).expand_as(sums) / ratio)
+    return torch.linalg.solve_ex(level[..., None] ** 2 * embedded.overlaps + ridge, level * sums)[0]
 
 
 def _enlarger(patches: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from spotlight.backbones.builtin.backbone import batches
-from spotlight.backbones.steered.decoding import as_relit
+from spotlight.backbones.steered.decoding import as_relit, balanced
 from spotlight.backbones.steered.maps import hole_for
 from spotlight.backbones.steered.view import SteeredView
 from spotlight.diffusion.guidance import Guidance, latent_shadow_mask
@@ -47,8 +47,10 @@ class Steered:
         )
         network, holes = trained(SteeredNet, "steered", view.device), hole_for(shadows.flatten(0, 1), view.on_object)
         denoiser = _Denoiser(network, network.embed(view.maps.expand(len(holes), -1, -1, -1), holes))
-        noise = seeded(settings.seed)
-        return sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, watch=self.watch)
+        noise, blank = seeded(settings.seed), torch.zeros_like(guidance.blend_target)
+        latents = sample(denoiser, SCHEDULE, guidance, steps=settings.steps, generator=noise, watch=self.watch)
+        expected = network.denoise(blank.flatten(0, 1), blank.new_zeros(len(holes), 1, 1, 1), denoiser.embedded)[0]
+        return balanced(latents, expected.view_as(blank)[:, 0], view.on_object)
 
 
 def _shadows(view: SteeredView, guide: Guide, guided: bool) -> Tensor:

@@ -15,12 +15,22 @@ from spotlight.backbones.steered.maps import IN_SHADOW
 from spotlight.backbones.steered.view import SteeredView
 from spotlight.imaging.filters import apply_fit, local_fit
 from spotlight.lighting.guide import Guide, Relit
-from spotlight.networks.steered import CELLS, decoded, encoded
+from spotlight.networks.steered import CELLS, OFFSET, decoded, encoded
+from spotlight.networks.unet import mean_within
 from spotlight.shading.formula import FAINTEST
 from spotlight.shading.reflectance import LOW_SUN, dot, key_intensity
 
 SHOULDER, WHITE = 0.7, 0.92  # brighter diffuse light bends from the first toward the second, as a camera's does
+# The radius in cells, and the stiffness, of the fits that enlarge a latent and smooth away its noise.
+OBJECT_FIT, GROUND_FIT = (4, 0.002), (7, 0.001)
 GEOMETRY = slice(4)  # of `Points.guides`: the normals and the occlusion
+
+
+def balanced(latents: Tensor, expected: Tensor, on_object: Tensor) -> Tensor:
+    """Colour balance. The object takes the unguided answer's hues and mean, so gamma sets only its contrast."""
+    drawn, wanted = (each.mean(1, keepdim=True) + OFFSET for each in (latents, expected))
+    level = drawn + mean_within(wanted - drawn, on_object[None])
+    return latents.lerp(level * (1 + (expected + OFFSET - wanted) / wanted.clamp_min(0.5)) - OFFSET, on_object)
 
 
 def as_relit(view: SteeredView, guide: Guide, latent: Tensor) -> Relit:
@@ -31,7 +41,7 @@ def as_relit(view: SteeredView, guide: Guide, latent: Tensor) -> Relit:
 def _object_light(view: SteeredView, guide: Guide, latent: Tensor) -> tuple[Tensor, Tensor]:
     """The network draws diffuse light. Highlights and the key's colour follow the light that explains its drawing."""
     guides = view.cell_points.guides[GEOMETRY].view(-1, CELLS, CELLS)
-    fit = local_fit(latent, guides, view.on_object, 2, 0.005).flatten(0, 1)
+    fit = local_fit(latent, guides, view.on_object, *OBJECT_FIT).flatten(0, 1)
     light, ambient = _light_in(
         decoded(latent).mean(0).flatten(), view.cell_points, view.on_object.flatten(), guide.light
     )
@@ -80,7 +90,7 @@ def _ground_ratio(view: SteeredView, guide: Guide, latent: Tensor) -> Tensor:
     """The drawn darkening, enlarged along the guiding shadow's edges. As in the paper, it is grey."""
     guides = [encoded(1 - guide.light.strength * guide.shadow), view.hidden * 2]
     coarse = torch.cat([view.at_cells(each) for each in guides])
-    fit = local_fit(latent.mean(0, keepdim=True), coarse, 1 - view.on_object, 3, 0.003)
+    fit = local_fit(latent.mean(0, keepdim=True), coarse, 1 - view.on_object, *GROUND_FIT)
     down, across = view.stage_weights
     darkening = (1 - decoded(apply_fit(down @ fit @ across, guides))).relu_()
     darkening *= torch.maximum(view.nearness, (guide.shadow / IN_SHADOW).clamp_max_(1))
