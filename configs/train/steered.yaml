@@ -1,4 +1,4 @@
-# Made spotlight/weights/steered.safetensors; docs/builtin.md has the command.
+# Made spotlight/weights/steered.safetensors; docs/steering.md has the command.
 network: steered
 scenes: 900
 steps: 5200

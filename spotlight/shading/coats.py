@@ -8,7 +8,6 @@ from shadows import coats
 from shadows.light import Light
 from spotlight.shading.reflectance import DIELECTRIC, dot, highlight, schlick
 
-
 GRAZING = 0.2  # a pixel's mean normal at an edge seems edge-on, and a full mirror there would draw a dotted line
 
 

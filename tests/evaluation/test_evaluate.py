@@ -111,7 +111,7 @@ def released(tmp_path):
     depth = np.minimum(ground_depth(camera), -5 / rays[..., 2])
     floor, seen = Receiver.from_depth(depth, camera), vars(rasterize(ball, camera))
     seen, shadow = (
-        {name: np.atleast_3d(each.numpy()) for name, each in seen.items()},
+        {name: np.atleast_3d(each.numpy()) for name, each in seen.items() if each is not None},
         cast_shadow(ball, floor, light).numpy(),
     )
     alpha, background, albedo = seen["coverage"], np.full((64, 64, 3), 0.4, np.float32), np.float32([0.6, 0.3, 0.1])

@@ -49,7 +49,7 @@ def test_a_drawing_that_no_light_could_cast_is_kept(ball_scene, room):
     drawing[150:162, 40:216] = 1
     result = relight(ball_scene, shadow=drawing, steer="shadow")
     dark = darkening(result, room)
-    assert min(dark[153:159, 50:80].mean(), dark[153:159, 176:206].mean()) > 0.4
+    assert min(dark[153:159, 50:80].mean(), dark[153:159, 176:206].mean()) > result.lights[0].strength / 2
     assert np.abs(dark[170:, :60]).max() < 0.01
 
 

@@ -132,5 +132,7 @@ class View(WindowView):
         ground, photograph = scene.layout.ground, None
         if subject.old_light is not None:
             shown = scene.own_light if scene.photographed else None
-            photograph = Photograph(self.cell_points, cells.on_object, stage, shown or subject.old_light, shown is not None)
+            photograph = Photograph(
+                self.cell_points, cells.on_object, stage, shown or subject.old_light, shown is not None
+            )
         self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated, photograph)

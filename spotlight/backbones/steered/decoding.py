@@ -56,14 +56,14 @@ def _object_light(view: SteeredView, guide: Guide, latent: Tensor) -> tuple[Tens
         shading *= 1 - (lost / level.clamp_min(1e-4)).clamp_max_(1)
         key -= lost
         share = (key / (level - lost).clamp_min(1e-4)).clamp_max_(1)
-        if not scene.background.is_hdr:
-            shading *= _shoulder((points.albedo * shading * stage.irradiance[:, None]).amax(0))
         if scene.subject.estimated:
             tint = key.new_tensor(stage.fill)[:, None].lerp(key.new_tensor(light.color)[:, None], share)
             highlights = formula_light(points, stage, light, key / key_intensity(light))[1]
             lit.append(torch.cat([shading * tint * stage.irradiance[:, None], highlights]))
         else:
             lit.append(torch.cat(material_light(points, scene, light, key, share, shading)))
+        if not scene.background.is_hdr:
+            lit[-1][:3] *= _shoulder((points.albedo * lit[-1][:3]).amax(0))
     shading, highlights = view.as_picture(torch.cat(lit, 1)).chunk(2)
     return shading, highlights
 
