@@ -1,5 +1,6 @@
 """Taking the object's old cast shadow off the ground. It is lifted by a gain, so the ground's texture stays."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -9,9 +10,9 @@ import torch.nn.functional as F
 
 from spotlight.estimators.retexture import regrown
 from spotlight.imaging.boxes import Box, fitted, grown, size_of
-from spotlight.imaging.color import DISPLAY_GAMMA, to_linear, to_srgb
+from spotlight.imaging.color import DISPLAY_GAMMA, luminance, to_linear, to_srgb
 from spotlight.imaging.filling import filled
-from spotlight.imaging.planes import as_array, as_planes, bounding_box, distance_from, reframed, smoothstep
+from spotlight.imaging.planes import as_array, as_planes, blurred, bounding_box, distance_from, reframed, smoothstep
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.networks import old_shadow
@@ -20,8 +21,11 @@ from spotlight.networks.runtime import fast_precision
 from spotlight.networks.weights import trained
 
 FINDING_SIZE = 200  # pixels across the object's longer side
-MENDING_SIZES = (110, 240, np.inf)  # the first sees across the whole shadow, and the last has the picture's own edges
+MENDING_SIZE = 90  # the first pass sees across the whole shadow; the last has the picture's own edges
+MENDING_STEP = 4
 MENDING_PIXELS = 1e6
+CONTACT_REACH = (0.12, 0.01)  # in the object's sizes
+KEY_LOST = ((2, 20), (1, 0.3))  # by softness: a broad light reaches round the object
 FOUND = 0.05  # a lift that is surely a shadow
 
 
@@ -88,7 +92,9 @@ def without_old_shadow(
     corners = (scale * bounding_box(found.support > 0)).round().astype(int) + found.box[:2] * 2
     box = grown(tuple(corners.tolist()), 0, background.width, background.height)
     linear, covered = background.linear(box), reframed(mask, extent, box, size_of(box), extend=False)
-    sizes = list(dict.fromkeys(_at_object_size(box, extent, each) for each in MENDING_SIZES))
+    finest = _at_object_size(box, extent, np.inf)[0] / size_of(box)[0] * max(size_of(extent))
+    passes = 1 + max(math.ceil(math.log(finest / MENDING_SIZE, MENDING_STEP)), 0)
+    sizes = [_at_object_size(box, extent, each) for each in np.geomspace(finest, MENDING_SIZE, passes)[::-1]]
     lift, seen = reframed(found.lift, found.box, box, sizes[0]), resized(linear, *sizes[-1]) / found.exposure
     for size in sizes:
         levels, ground = log_levels(to_srgb(resized(seen, *size))), resized(covered, *size) < 0.02
@@ -96,12 +102,20 @@ def without_old_shadow(
     lift *= reframed(found.support, found.box, box, size)[..., None]
 
     mended = to_linear(np.exp(levels + lift) - np.float32(BLACK)) + seen.clip(max=0)
-    mended = regrown(mended, DISPLAY_GAMMA * lift, ground, max(size_of(extent)) * size[0] / size_of(box)[0])
+    mended = regrown(mended, DISPLAY_GAMMA * lift, ground, finest)
+    mended *= _occlusion(found, DISPLAY_GAMMA * lift.mean(2), ground, finest)[..., None]
     # Under the object's soft edge the ground was only guessed, and brightening a guess would leave a glow.
     mended, gain = filled(mended, ground), np.exp(DISPLAY_GAMMA * lift) * ground[..., None]
     linear *= resized(gain, *size_of(box))
     linear += resized((mended - seen * gain) * found.exposure, *size_of(box))
     return background.patched(box, linear, reframed(found.support, found.box, box, size_of(box)) > 0)
+
+
+def _occlusion(found: OldShadow, depth: np.ndarray, ground: np.ndarray, side: float) -> np.ndarray:
+    """The ratio that stays wherever the key goes: close to the object, what is darker than the key's loss explains."""
+    key = -np.log(max(float(luminance(found.shade)), 0.02)) * np.interp(found.softness, *KEY_LOST)
+    near = smoothstep(distance_from(~ground) / side, *CONTACT_REACH)
+    return np.exp(-near * (blurred(depth, 0.002 * side + 0.3) - key).clip(0), dtype=np.float32)
 
 
 @torch.no_grad()

@@ -17,12 +17,12 @@ from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.selection import object_alpha
 from spotlight.preparation.solid import KnownMaps, solid_subject, under
 from spotlight.preparation.stage import build_stage
-from spotlight.preparation.survey import OBJECT_SAY, Survey
+from spotlight.preparation.survey import Survey
 from spotlight.scene import Scene, Subject
 
 FAINTEST_SHADOW = 0.002  # an `OldShadow.area` that shows a light
-STRENGTHS = (0.25, 0.95)
-SOFTEST = 30.0
+STRENGTHS = (0.45, 0.95)  # a fainter or softer light would hardly show that it had moved
+SOFTEST = 22.0
 OBJECT_FOCAL = 1.2  # in longer sides, so 45°: things are shot with a longer lens than rooms are
 
 
@@ -34,7 +34,9 @@ def in_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps) -> Scene
     cutout, background = Cutout.lifted(picture, alpha, known.pixel_height)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
     shadow = find_old_shadow(picture, cutout.box, cutout.alpha, survey.device)
-    layout = survey.layout(cutout.foot(survey.camera), alpha, (survey.pitch_seen_in(cutout, shape), OBJECT_SAY))
+    # The two networks and the depth model err by about as much, and each in its own way.
+    pitch = survey.pitch_seen_in(cutout, shape) + (shadow.pitch - shape.pitch) / 2
+    layout = survey.layout(cutout.foot(survey.camera), alpha, (pitch, 2 / 3))
     camera = survey.tilted(layout)
     known = replace(known, covers=(0, 0, picture.width, picture.height))
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)

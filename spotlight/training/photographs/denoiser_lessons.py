@@ -28,13 +28,22 @@ from spotlight.scene import Scene
 from spotlight.shading.formula import shadow_ratio
 from spotlight.training.datasets import Sample
 from spotlight.training.objectives import Batch, denoised, perhaps_mirrored, weighted_mean
+from spotlight.training.photographs.development import regraded
 
 SHADOW_SHOWN = 0.7  # the rest are as cutouts are
+COLORED = (
+    *("root_albedo", "background_shading", "root_floor_albedo", "log_formula", "leaving"),
+    *("photo", "log_old_shading", "exposed_albedo", "formula_picture", "fill"),
+)
 MISPLACED = (0.4, 0.07)  # a larger error in log light is a misplaced shadow: under a hard light, and for each degree
 
 
-@torch.no_grad()
 def denoiser_samples_of(shoot: Sample, rng: Generator) -> list[Sample]:
+    return _from_one_picture(shoot, rng) + _from_one_picture(regraded(shoot, rng), rng)
+
+
+@torch.no_grad()
+def _from_one_picture(shoot: Sample, rng: Generator) -> list[Sample]:
     source = int(rng.integers(len(shoot["lights"])))
     plain, shadow = _estimated_scene(shoot, source)
     view = View(lit_as_shown(plain, shadow) if rng.random() < SHADOW_SHOWN else plain)
@@ -52,12 +61,18 @@ def denoiser_samples_of(shoot: Sample, rng: Generator) -> list[Sample]:
 
 def photo_denoiser_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     conditioning, clean, weights = perhaps_mirrored(batch, network.training, ("conditioning", "correction", "weights"))
+    if network.training:  # or it would learn each shoot by its colours
+        order = torch.randperm(3)
+        clean, weights = clean[:, order], weights[:, order]
+        for name in COLORED:
+            conditioning[:, CHANNELS[name]] = conditioning[:, CHANNELS[name]][:, order]
     error = (denoised(network, clean * LATENT_SCALE, conditioning, 2500) / LATENT_SCALE - clean) * weights
     on_object = conditioning[:, CHANNELS["on_object"]]
     hue = error - error.mean(1, keepdim=True)
-    huber = nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.2, reduction="none") + 0.4 * hue.abs()
+    # A squared error would hedge on where a highlight falls, and veil the whole object with it.
+    cost = (error**2 + 4e-4).sqrt() + 0.5 * error**2 + 0.4 * hue.abs()
     return {
-        "loss": 10 * weighted_mean(huber, 0.25 + on_object),
+        "loss": 10 * weighted_mean(cost, 0.25 + on_object),
         "object": weighted_mean(error**2, on_object).sqrt(),
         "object_formula": weighted_mean((clean * weights) ** 2, on_object).sqrt(),
         "ground": weighted_mean(error**2, 1 - on_object).sqrt(),

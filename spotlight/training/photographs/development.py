@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from spotlight.imaging.color import LUMA, to_srgb
+from spotlight.imaging.color import LUMA, to_linear, to_srgb
+from spotlight.training.datasets import Sample
 
 BRIGHTEST = 8.0
 _LINEAR = np.linspace(0, 1, 2048, dtype=np.float32) ** 2 * BRIGHTEST
@@ -55,6 +56,21 @@ class Development:
             return levels
         file = cv2.imencode(".jpg", levels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, self.quality])[1]
         return cv2.imdecode(file, cv2.IMREAD_COLOR_RGB)
+
+
+def regraded(shoot: Sample, rng: Generator) -> Sample:
+    """A shoot after a vivid edit: more contrast and colour, with some channels crushed and some clipped."""
+    gain, contrast, saturation = np.exp(rng.normal(0.03, 0.1)), rng.uniform(0.1, 0.8), rng.uniform(1, 1.35)
+    matrix = (saturation * np.eye(3) + (1 - saturation) * LUMA).astype(np.float32)
+
+    def graded(coded: np.ndarray) -> np.ndarray:
+        coded = (coded * np.float32(gain)).clip(0, 1)
+        return ((coded + contrast * (coded * coded * (3 - 2 * coded) - coded)) @ matrix.T).clip(0, 1)
+
+    left, _, right, bottom = shoot["crop"]
+    ground = to_linear(np.array(shoot["pictures"][-1, bottom - 50 : bottom, left:right])).mean((0, 1))
+    shaded, lit = (to_linear(graded(to_srgb(each))) + 1e-3 for each in (ground * shoot["shade"], ground))
+    return shoot | {"pictures": as_levels(graded(shoot["pictures"] / np.float32(255))), "shade": shaded / lit}
 
 
 def as_levels(coded: np.ndarray) -> np.ndarray:

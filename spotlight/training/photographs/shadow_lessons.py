@@ -14,11 +14,15 @@ from spotlight.networks import old_shadow
 from spotlight.networks.old_shadow import BLACK, log_levels, shadow_window, windowed
 from spotlight.training.datasets import Sample
 from spotlight.training.objectives import Batch, weighted_mean
+from spotlight.training.photographs.spindly import with_spindly_subject
 
 PATCH = 64
+SPINDLY = 0.25
 
 
 def finder_example(shoot: Sample, rng: Generator) -> Sample:
+    if rng.random() < SPINDLY:
+        shoot = with_spindly_subject(shoot, rng)
     index, (height, width) = rng.integers(len(shoot["lights"])), shoot["alpha"].shape
     # Photographs are framed more tightly than a shoot, and some cut the object.
     reach = rng.uniform(-15, (260, 200, 260, 200)) * (-1, -1, 1, 1)
