@@ -131,8 +131,10 @@ def test_a_request_names_no_path_model_or_url(service, here):
     for name, value in (*cases, *((name, "a/b") for name in OWNERS)):
         assert service.post(**CUTOUT | {name: value}).status_code == 400, name
     assert {"depth_model", "weights", "base_model", "backbone", "estimator", "device"} <= OWNERS.keys()
-    assert service.post(**CUTOUT | {"image": ("../../../out.png", Path("cutout.png").read_bytes())}).status_code == 200
-    assert not list(service.folder.parent.rglob("out.png"))
+    assert (
+        service.post(**CUTOUT | {"image": ("../../../escaped.png", Path("cutout.png").read_bytes())}).status_code == 200
+    )
+    assert not list(service.folder.parent.rglob("escaped.png"))
 
 
 def test_a_model_reads_its_side_files_and_no_other(service, here):
