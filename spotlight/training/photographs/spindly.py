@@ -54,7 +54,7 @@ def _silhouette(rng: Generator, foot: np.ndarray, subject: np.ndarray) -> np.nda
         cv2.line(drawn, start.astype(int).tolist(), end.astype(int).tolist(), 255, int(width), cv2.LINE_AA)
 
     for stem in range(rng.integers(1, 3)):
-        start, top = foot + (stem * rng.normal(0, 20), 0), foot + (rng.normal(0, 14), -rng.uniform(95, 130))
+        start, top = foot + rng.normal(0, (20 * stem, 0)), foot + rng.normal((0, -112), (14, 10))
         line(start, top, np.exp(rng.uniform(0.3, 2.8)))
         for _ in range(rng.integers(2, 8)):
             fork = start + (top - start) * rng.uniform(0.5, 1)
