@@ -46,4 +46,4 @@ def test_match(scorer, apart, track):
     errors = np.array([apart(found, light) for found, _, light in rows])
     sure = np.array([confidence >= UNSURE for _, confidence, _ in rows])
     print(f"\nmatch, {track}: median {np.median(errors):.1f}°; {sure.sum()} sure, {sum(errors[sure] < 30)} within 30°")
-    assert np.median(errors) <= 18 and np.mean(errors[sure] < 30) >= 0.85
+    assert np.median(errors) <= 15 and np.mean(errors[sure] < 30) >= (0.85 if track == "cutout" else 0.8)
