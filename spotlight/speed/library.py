@@ -13,7 +13,7 @@ from PIL import Image
 
 from shadows import Camera, Receiver, cast_shadow, ground_depth
 from shadows.primitives import placed
-from spotlight import Result, Scene, prepare, relight, sample
+from spotlight import Insert, Result, Scene, prepare, prepare_room, relight, sample
 from spotlight.io.spaces import DISPLAY_P3, profile
 from spotlight.speed import peers
 from spotlight.speed.clock import Row, measure
@@ -28,6 +28,18 @@ def new_light(device: torch.device, folder: Path) -> Iterator[Row]:
     if find_spec("mitsuba"):
         yield Row("the same", cost, "Mitsuba at 49 samples", peers.path_tracer(scene, LIGHT))
     yield Row("a new light, 1024×1024", time_new_light(room(1024, 1024, device)))
+
+
+def moving_a_model(device: torch.device, folder: Path) -> Iterator[Row]:
+    empty, teapot, steps = sample.sample_room(1152), sample.sample_model(), count()
+    prepared = prepare_room(empty.image, device=device, **empty.maps)
+
+    def move() -> object:
+        step = next(steps)
+        piece = Insert(teapot, at=(0.4 + step / 50, 0.8), height=0.3, yaw=10 * step)
+        return relight(prepared, "match", insert=piece).image
+
+    yield Row("a model moved and turned in a prepared room, 1 MP", measure(move, 7))
 
 
 def soft_shadow(device: torch.device, folder: Path) -> Iterator[Row]:

@@ -16,7 +16,8 @@ from spotlight.speed.clock import Row
 JOBS: dict[str, Callable[[torch.device, Path], Iterator[Row]]] = {
     job.__name__.replace("_", "-"): job
     for job in (
-        *(library.new_light, library.soft_shadow, library.sweep_of_lights, library.large_photo),
+        *(library.new_light, library.moving_a_model, library.soft_shadow),
+        *(library.sweep_of_lights, library.large_photo),
         *(library.many_triangles, library.new_photo, library.features, library.layers),
         *(front_ends.commands, front_ends.batch, front_ends.studio, front_ends.start_up),
         *(catalogue.first_result, catalogue.marketplace, scaling.scaling),
