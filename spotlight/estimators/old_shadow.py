@@ -24,7 +24,7 @@ FINDING_SIZE = 200  # pixels across the object's longer side
 MENDING_SIZE = 90  # the first pass sees across the whole shadow; the last has the picture's own edges
 MENDING_STEP = 4
 MENDING_PIXELS = 1e6
-CONTACT_REACH = (0.12, 0.01)  # in the object's sizes
+CONTACT_REACH = (0.07, 0.005)  # in the object's sizes
 KEY_LOST = ((2, 20), (1, 0.3))  # by softness: a broad light reaches round the object
 FOUND = 0.05  # a lift that is surely a shadow
 

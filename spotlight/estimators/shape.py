@@ -17,6 +17,7 @@ from spotlight.networks.shape import SIZE, ShapeNet, on_grey, square_crop, unlig
 from spotlight.networks.weights import trained
 
 DETAIL_SIGMA = 10.0  # pixels of the closer look
+CREASE, CREASES_KEPT = 0.04, 0.5  # its width, in the crop's, and the share of its darkness that stays
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,10 @@ def shape_with(
         # A second look at twice the size loses the whole but sees folds and edges, so only its detail is kept.
         close = _Look(linear, alpha, crop, 2 * SIZE, device).estimate(features)[0]
         fine = close - blurred(close - resized(planes, 2 * SIZE, 2 * SIZE), DETAIL_SIGMA)
+    old_light = fine[..., network.LENGTHS.stop :].copy()
+    # A crease is dark under any light, and is too fine for the estimated body to darken again.
+    shading = old_light[..., :3].mean(2)
+    old_light[..., :3] += CREASES_KEPT * (blurred(shading, CREASE * len(fine)) - shading).clip(0)[..., None]
     depth, thickness, height = np.moveaxis(planes[..., network.LENGTHS], -1, 0).copy()
     return Shape(
         crop,
@@ -69,7 +74,7 @@ def shape_with(
         depth,
         blurred(thickness, 0.7).clip(0.01),
         height,
-        fine[..., network.LENGTHS.stop :].copy(),
+        old_light,
         look.exposure,
         float(np.clip(np.degrees(summary[network.PITCH]), 0, 80)),
         summary[network.LIGHT],

@@ -14,6 +14,7 @@ from spotlight.shading.reflectance import DIELECTRIC, dot, highlight, key_intens
 BLACK = 0.012  # added to a linear picture before it is scaled, so a gain also lifts what is black
 FLOOR_TINT = 0.3  # the albedo keeps most of the colour that the floor gave the photograph
 TALLEST_LOBE = 14.0
+SKIRT = 2.0  # the lobe's low, broad part would veil the object, whose albedo still holds the old one's
 METAL_SHEEN = 0.25  # a metal's albedo already holds its reflections, so its highlight is only part of them
 
 
@@ -25,7 +26,7 @@ def formula_light(points: Points, stage: Stage, light: Light, direct: Tensor) ->
     shading.addcmul_(points.seen[0], direct.new_tensor(stage.fill)[:, None] - 1, value=1 - light.strength)
     # Estimated normals are too rough for a rim's glare, so Fresnel's term is left out.
     lobe = highlight(points.normals, points.to_camera, points.roughness, light)[0]
-    lobe = lobe.div_(TALLEST_LOBE).tanh_().mul_(key).mul_(TALLEST_LOBE)
+    lobe = lobe.square().div_(lobe + SKIRT).div_(TALLEST_LOBE).tanh_().mul_(key).mul_(TALLEST_LOBE)
     highlights = (points.albedo * points.metallic).mul_(METAL_SHEEN).add_(DIELECTRIC).mul_(lobe).mul_(color)
     return shading.mul_(stage.irradiance[:, None]), highlights.mul_(stage.irradiance[:, None])
 
