@@ -1,4 +1,4 @@
-# Made spotlight/weights/shape.safetensors; docs/training.md has the command.
+# For spotlight/weights/shape.safetensors; docs/training.md has the command.
 network: shape
 scenes: 2400
 favour: gso* ycb* stein*
