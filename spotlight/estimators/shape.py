@@ -54,7 +54,7 @@ def shape_with(
     describe: Callable[[Tensor], Tensor], linear: np.ndarray, alpha: np.ndarray, crop: Box, device: torch.device
 ) -> Shape:
     """`describe` gives DINOv2's features of the crop and of its mirror image."""
-    whole, weighted = (0, 0, *alpha.shape[::-1]), np.dstack([linear * alpha[..., None], alpha])
+    whole, weighted = (0, 0, alpha.shape[1], alpha.shape[0]), np.dstack([linear * alpha[..., None], alpha])
     weighted = reframed(weighted, whole, crop, (SIZE, SIZE), extend=False)
     coverage = weighted[..., 3] / max(float(weighted[..., 3].max()), 1e-9)
     color = weighted[..., :3] / np.maximum(weighted[..., 3:], 1e-4)
