@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from shadows.errors import InputError
 from spotlight.imaging.boxes import Box
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import as_planes, blurred, bounding_box, reframed
@@ -15,6 +16,7 @@ from spotlight.networks import shape as network
 from spotlight.networks.shape import SIZE, ShapeNet, on_grey, square_crop, unlighting
 from spotlight.networks.weights import trained
 
+TOO_THIN = "The object is too thin for its length to be given a shape. Crop the picture to a part of it."
 CREASE, CREASES_KEPT = 0.04, 0.5  # its width, in the crop's, and the share of its darkness that stays
 
 
@@ -56,7 +58,9 @@ def shape_with(
     """`describe` gives DINOv2's features of the crop and of its mirror image."""
     whole, weighted = (0, 0, alpha.shape[1], alpha.shape[0]), np.dstack([linear * alpha[..., None], alpha])
     weighted = reframed(weighted, whole, crop, (SIZE, SIZE), extend=False)
-    coverage = weighted[..., 3] / max(float(weighted[..., 3].max()), 1e-9)
+    if not weighted[..., 3].any():
+        raise InputError(TOO_THIN)
+    coverage = weighted[..., 3] / weighted[..., 3].max()
     color = weighted[..., :3] / np.maximum(weighted[..., 3:], 1e-4)
     exposure = max(float(np.percentile(color[coverage >= 0.3], 98)) / 1.2, 1)  # for HDR pictures
     planes, summary = _estimate(describe, color / exposure, weighted[..., 3], device)

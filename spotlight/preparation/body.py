@@ -8,7 +8,7 @@ from shadows.errors import InputError
 from shadows.mesh import Mesh
 from shadows.pixel_height import solid_between
 from shadows.vectors import unit
-from spotlight.estimators.shape import Shape
+from spotlight.estimators.shape import TOO_THIN, Shape
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import blurred, nearest_marked, reframed, smoothstep
 
@@ -101,7 +101,7 @@ def body(depth: np.ndarray, thickness: np.ndarray, alpha: np.ndarray, view: Came
     mask = (coverage > 0.5 * coverage.max()) | ((coverage > 0.2) & (coverage > 1.4 * broad))  # and thin parts
 
     if not mask.any():
-        raise InputError("The object is too thin for its length to be given a shape. Crop the picture to a part of it.")
+        raise InputError(TOO_THIN)
 
     def at_corners(values: np.ndarray) -> np.ndarray:
         return reframed(values, (0, 0, 2 * cells, 2 * cells), (-1, -1, 2 * cells + 1, 2 * cells + 1), (cells + 1,) * 2)

@@ -13,6 +13,7 @@ from spotlight.estimators.old_shadow import OldShadow, find_old_shadow, without_
 from spotlight.estimators.shape import estimate_shape
 from spotlight.imaging.color import luminance
 from spotlight.io import Picture
+from spotlight.networks.shape import SIZE
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.selection import object_alpha
 from spotlight.preparation.solid import KnownMaps, solid_subject, under
@@ -23,6 +24,7 @@ from spotlight.scene import Scene, Subject
 FAINTEST_SHADOW = 0.002  # an `OldShadow.area` that shows a light
 STRENGTHS = (0.45, 0.95)  # a fainter or softer light would hardly show that it had moved
 SOFTEST = 22.0
+NETWORKS_SAY = 2 / 3  # in the pitch
 OBJECT_FOCAL = 1.2  # in longer sides, so 45°: things are shot with a longer lens than rooms are
 
 
@@ -36,7 +38,8 @@ def in_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps) -> Scene
     shadow = find_old_shadow(picture, cutout.box, cutout.alpha, survey.device)
     # The two networks and the depth model err by about as much, and each in its own way.
     pitch = survey.pitch_seen_in(cutout, shape) + (shadow.pitch - shape.pitch) / 2
-    layout = survey.layout(cutout.foot(survey.camera), alpha, (pitch, 2 / 3))
+    say = NETWORKS_SAY * min(max(cutout.alpha.shape) / SIZE, 1)  # a small object shows them little
+    layout = survey.layout(cutout.foot(survey.camera), alpha, (pitch, say))
     camera = survey.tilted(layout)
     known = replace(known, covers=(0, 0, picture.width, picture.height))
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
