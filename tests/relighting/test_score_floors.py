@@ -13,12 +13,12 @@ from spotlight.imaging.color import to_linear, to_srgb
 
 pytestmark = pytest.mark.download
 
-SEEDS, WIDTH = (0, 1), 256
-# About 1 dB, 0.06 and 0.04 under what was measured.
+SEEDS, WIDTH = range(4), 256
+# At most 1.1 dB, 0.06 and 0.06 under what was measured.
 FLOORS = {
-    "model": {"psnr": 34.8, "shadow_iou": 0.67, "control": 0.9},
-    "cutout": {"psnr": 36.2, "shadow_iou": 0.51, "control": 0.85},
-    "photo": {"psnr": 36.2, "shadow_iou": 0.49, "control": 0.85},
+    "model": {"psnr": 37.2, "shadow_iou": 0.72, "control": 0.9},
+    "cutout": {"psnr": 37.5, "shadow_iou": 0.57, "control": 0.85},
+    "photo": {"psnr": 38.1, "shadow_iou": 0.49, "control": 0.85},
 }
 
 
