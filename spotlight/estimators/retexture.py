@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 
+from spotlight.estimators.regions import distance_inside
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import blurred, distance_from, smoothstep
 
@@ -24,7 +25,7 @@ def regrown(linear: np.ndarray, darkening: np.ndarray, ground: np.ndarray, size:
         return linear
     away = distance_from(ground & (depth > DEEP / 4))
     lit = ground & (away > 0.6 * half)
-    sources = distance_from(np.pad(~lit, 1, constant_values=True))[1:-1, 1:-1] > 1.5 * half
+    sources = distance_inside(lit) > 1.5 * half
     if not sources.any():
         return linear
     level = np.log(linear.clip(0) + 2e-3)

@@ -13,6 +13,7 @@ from shadows.vectors import bounds_of
 from spotlight.estimators.ground import USUAL_SPOT, Fractions
 from spotlight.estimators.layout import Layout
 from spotlight.estimators.levels import LEVEL, level_under, pixel_of
+from spotlight.estimators.regions import distance_inside
 from spotlight.imaging.boxes import size_of
 from spotlight.imaging.planes import distance_from
 from spotlight.preparation.model import ground_point
@@ -65,7 +66,7 @@ def _top_near(piece: Piece, at: Fractions) -> tuple[float, np.ndarray] | None:
     normals, covered = surface.normals if subject.estimated else surface.face_normals, surface.coverage > 0.05
     level = (covered & (normals[..., 1] > LEVEL)).cpu().numpy()
     if row < 0 or not level[row, column]:
-        inner = distance_from(~np.pad(level, 1))[1:-1, 1:-1]
+        inner = distance_inside(level)
         slack = NEAR_MISS if row >= 0 and covered[row, column] else BESIDE
         y, x = np.nonzero((inner >= 0.5 * inner.max()) & level)
         if level.mean() < 0.01 or np.hypot(x - column, y - row).min() > slack * rows + 0.5 * inner.max():
