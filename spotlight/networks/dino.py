@@ -7,7 +7,7 @@ from torch import Tensor
 from spotlight.networks.hub import hub_weights
 from spotlight.networks.imagenet import normalised
 from spotlight.networks.part import Part, attended
-from spotlight.networks.precision import quick_inference
+from spotlight.networks.runtime import quick_inference
 
 MODEL = "facebook/dinov2-small"
 ALTERNATIVE = "Pass flat_ground=True (--flat-ground), and mask= for a photo, to work with no download."
@@ -17,7 +17,7 @@ PATCH, PATCHES, TRAINED_PATCHES = 14, 16, 37
 
 def dino_features(pictures: Tensor) -> Tensor:
     """(B, 3, H, W) sRGB to (B, 384, 16, 16)."""
-    model = Part(hub_weights(MODEL, pictures.device, ALTERNATIVE))
+    model = Part(hub_weights(MODEL, pictures.device, ALTERNATIVE, quick=("encoder.",)))
     pixels = normalised(F.interpolate(pictures, (PATCH * PATCHES,) * 2, mode="bicubic"))
     places = model["embeddings.position_embeddings"]
     grid = F.interpolate(places[:, 1:].mT.unflatten(2, (TRAINED_PATCHES, -1)), (PATCHES, PATCHES), mode="bicubic")

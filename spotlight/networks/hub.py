@@ -1,46 +1,57 @@
 """Pretrained models, fetched on first use and kept for the life of the process."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file
+from torch import Tensor
 
 from shadows.errors import InputError
+from shadows.threads import runs
 from spotlight.networks.pinned import DEFAULTS, PINS, WEIGHTS, pinned_folder
 from spotlight.networks.quiet import quietly
-from spotlight.networks.runtime import gpu_failure
-
-Tuning = Callable[[Any, torch.device], None]
+from spotlight.networks.runtime import gpu_failure, has_fast_bfloat16
 
 _lock = threading.Lock()  # transformers swaps global initialisers while it loads
 HUB_TIMEOUT = 10  # seconds
+LAYERS_AT_ONCE = 24
 
 
 class ModelUnavailableError(InputError):
     """A pretrained model could not be downloaded or read."""
 
 
-def pretrained(model_class: str, name: str, device: torch.device, alternative: str, tune: Tuning | None = None) -> Any:
-    """`name` is a hub id or a folder. `alternative` tells the user how to do without the model.
-
-    `tune` may change the model once, when it is loaded.
-    """
+def pretrained(model_class: str, name: str, device: torch.device, alternative: str) -> Any:
+    """`name` is a hub id or a folder. `alternative` tells the user how to do without the model."""
     import transformers  # noqa: F401  # first, so that it can be quietened
 
     with loading(name, alternative):
-        return _model(model_class, name, device, tune)
+        return _model(model_class, name, device)
 
 
 @cache
-def hub_weights(name: str, device: torch.device, alternative: str) -> dict[str, torch.Tensor]:
-    """The bare tensors of a pinned model."""
+def hub_weights(name: str, device: torch.device, alternative: str, quick: tuple[str, ...] = ()) -> dict[str, Tensor]:
+    """The bare tensors of a pinned model.
+
+    Layers whose names start with one of `quick` run under `quick_inference`, so their weights are converted now.
+    """
     with loading(name, alternative):
-        return load_file(pinned_folder(name) / WEIGHTS, str(device))
+        path = pinned_folder(name) / WEIGHTS
+        tensors = load_file(path, str(device))
+        layers = [
+            key for key, each in tensors.items() if key.startswith(quick) and key.endswith("weight") and each.dim() > 1
+        ]
+        # The file is mapped, and what has been read of it counts as memory until it is closed.
+        for some in runs(len(layers) if has_fast_bfloat16(device) else 0, LAYERS_AT_ONCE):
+            with safe_open(path, "pt", str(device)) as file:
+                tensors |= {key: file.get_tensor(key).bfloat16() for key in layers[some]}
+        return tensors
 
 
 def processor_of(name: str, alternative: str) -> Any:
@@ -87,13 +98,11 @@ def _location(name: str) -> str:
 
 
 @cache
-def _model(model_class: str, name: str, device: torch.device, tune: Tuning | None) -> Any:
+def _model(model_class: str, name: str, device: torch.device) -> Any:
     import transformers
 
     loader = getattr(transformers, model_class)
     model = loader.from_pretrained(_location(name), dtype=torch.float32, use_safetensors=True)
-    if tune:
-        tune(model, device)
     return model.requires_grad_(False).eval().to(device)
 
 

@@ -3,6 +3,8 @@
 import logging
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -68,3 +70,9 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 def fast_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+
+
+@contextmanager
+def quick_inference(device: torch.device) -> Iterator[None]:
+    with torch.no_grad(), fast_precision(device):
+        yield

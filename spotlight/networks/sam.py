@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -12,10 +11,10 @@ from spotlight.networks.hiera import stage_maps
 from spotlight.networks.hub import hub_weights
 from spotlight.networks.imagenet import normalised
 from spotlight.networks.part import Part, attended
-from spotlight.networks.precision import quick_inference
-from spotlight.networks.runtime import has_fast_bfloat16
+from spotlight.networks.runtime import quick_inference
 
 MODEL = "facebook/sam2.1-hiera-tiny"
+ALTERNATIVE = "Pass mask= to mark the object with no download."
 INPUT, OUTPUT, CELLS = 1024, 256, 64
 HEADS = 8
 DECODER_EPS = 1e-5
@@ -114,9 +113,5 @@ def _waves(part: Part, places: Tensor) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], -1)
 
 
-@cache
 def _model(device: torch.device) -> Part:
-    tensors = dict(hub_weights(MODEL, device, "Pass mask= to mark the object with no download."))
-    if has_fast_bfloat16(device):  # or autocast would convert them for every band
-        tensors |= {name: each.bfloat16() for name, each in tensors.items() if ".blocks." in name and each.dim() == 2}
-    return Part(tensors)
+    return Part(hub_weights(MODEL, device, ALTERNATIVE, quick=("vision_encoder.backbone.blocks.",)))

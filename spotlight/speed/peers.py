@@ -92,12 +92,12 @@ def exr_writer(path: Path) -> float:
 
 def stock_estimators(photo: np.ndarray, device: torch.device) -> float:
     """ZoeDepth and SAM ViT-B's image encoder in float32, once each, already loaded."""
-    from spotlight.estimators.depth import DEFAULT_MODEL
+    from spotlight.networks import zoedepth
     from spotlight.networks.hub import pretrained, processor_of
 
-    depth = pretrained("AutoModelForDepthEstimation", DEFAULT_MODEL, device, "")
+    depth = pretrained("AutoModelForDepthEstimation", zoedepth.MODEL, device, "")
     sam = pretrained("SamModel", "facebook/sam-vit-base", device, "")
-    inputs = processor_of(DEFAULT_MODEL, "")(images=photo, return_tensors="pt").to(device)
+    inputs = processor_of(zoedepth.MODEL, "")(images=photo, return_tensors="pt").to(device)
 
     @torch.no_grad()
     def both() -> None:

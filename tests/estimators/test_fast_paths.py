@@ -1,16 +1,15 @@
-"""Each rewiring of a pretrained model against the model as `transformers` builds it."""
+"""Each pretrained model that we run from its weights, against the model as `transformers` builds it."""
+
+import functools
 
 import numpy as np
 import pytest
 import torch
-import torch.nn.functional as F
 import transformers
-from transformers.models.beit.modeling_beit import BeitRelativePositionBias
 
-from spotlight.estimators import zoedepth
-from spotlight.estimators.depth import DEFAULT_MODEL, estimate_depth
+from spotlight.estimators.depth import estimate_depth
 from spotlight.imaging.resizing import resized
-from spotlight.networks import dino, precision, sam
+from spotlight.networks import dino, hub, part, runtime, sam, zoedepth
 from spotlight.networks.hub import processor_of
 from spotlight.networks.imagenet import normalised
 from spotlight.networks.pinned import PINS
@@ -21,26 +20,25 @@ def noise(*shape):
     return torch.randn(shape, generator=torch.Generator().manual_seed(sum(shape)))
 
 
-@pytest.mark.parametrize("window", [(4, 4), (3, 7), (6, 2)])
-def test_the_strided_position_bias_is_the_gathered_one(window):
-    module = BeitRelativePositionBias(transformers.BeitConfig(image_size=64, num_attention_heads=3))
-    module.requires_grad_(False).relative_position_bias_table.copy_(noise(52, 3))
-    torch.testing.assert_close(zoedepth._position_bias(module, window), module(window))
+@pytest.fixture
+def in_float32(monkeypatch):
+    for module in (hub, runtime):
+        monkeypatch.setattr(module, "has_fast_bfloat16", lambda device: False)
+    for module in (dino, sam, zoedepth):
+        monkeypatch.setattr(module, "hub_weights", functools.cache(hub.hub_weights.__wrapped__))
 
 
 @pytest.mark.parametrize("scores", [40, 300, 10**6])
-@pytest.mark.parametrize("options", [{}, {"attn_mask": noise(1, 3, 10, 12), "scale": 0.2}, {"is_causal": True}])
-def test_blocked_attention_is_attention(monkeypatch, scores, options):
-    monkeypatch.setattr(precision, "CACHED_SCORES", scores)
-    inputs = noise(2, 3, 10, 8), noise(2, 3, 12, 8), noise(2, 3, 12, 5)
-    expected = F.scaled_dot_product_attention(*inputs, **options)
-    with precision._BlockedAttention():
-        assert (F.scaled_dot_product_attention(*inputs, **options) - expected).abs().max() < 0.03
+@pytest.mark.parametrize("bias", [None, noise(1, 3, 10, 12)])
+def test_blocked_attention_is_attention(monkeypatch, scores, bias):
+    monkeypatch.setattr(part, "CACHED_SCORES", scores)
+    inputs = [noise(1 if bias is not None else 2, *shape) for shape in ((10, 24), (12, 24), (12, 15))]
+    blocked = part.attended(*(each.bfloat16() for each in inputs), 3, bias)
+    assert (blocked - part.attended(*inputs, 3, bias)).abs().max() < 0.03
 
 
 @pytest.mark.download
-def test_our_dino_gives_the_features_of_transformers(monkeypatch):
-    monkeypatch.setattr(dino, "quick_inference", lambda device: torch.no_grad())
+def test_our_dino_gives_the_features_of_transformers(in_float32):
     picture = torch.from_numpy(resized(sample_photo(224)[0], 224, 224)).permute(2, 0, 1)[None] / 255
     with torch.no_grad():
         tokens = transformers.AutoModel.from_pretrained(dino.MODEL)(normalised(picture)).last_hidden_state
@@ -48,10 +46,7 @@ def test_our_dino_gives_the_features_of_transformers(monkeypatch):
 
 
 @pytest.mark.download
-def test_our_sam_gives_the_masks_of_transformers(monkeypatch):
-    monkeypatch.setattr(sam, "quick_inference", lambda device: torch.no_grad())
-    monkeypatch.setattr(sam, "has_fast_bfloat16", lambda device: False)
-    monkeypatch.setattr(sam, "_model", sam._model.__wrapped__)
+def test_our_sam_gives_the_masks_of_transformers(in_float32):
     picture = torch.from_numpy(resized(sample_photo(224)[0], 1024, 1024)).permute(2, 0, 1) / 255
     stock = transformers.Sam2Model.from_pretrained(sam.MODEL, revision=PINS[sam.MODEL].revision).requires_grad_(False)
     ours, theirs = sam.encoded(picture), stock.get_image_embeddings(normalised(picture)[None])
@@ -65,10 +60,10 @@ def test_our_sam_gives_the_masks_of_transformers(monkeypatch):
 
 
 @pytest.mark.download
-def test_streamlined_zoedepth_gives_the_stock_depth():
+def test_our_zoedepth_gives_the_depth_of_transformers():
     photo = sample_photo(512)[0]
-    stock = transformers.AutoModelForDepthEstimation.from_pretrained(DEFAULT_MODEL)
+    stock = transformers.AutoModelForDepthEstimation.from_pretrained(zoedepth.MODEL)
     with torch.no_grad():
-        padded = stock(**processor_of(DEFAULT_MODEL, "")(images=photo, return_tensors="pt")).predicted_depth[0].numpy()
+        padded = stock(**processor_of(zoedepth.MODEL, "")(images=photo, return_tensors="pt")).predicted_depth[0].numpy()
     expected = resized(padded, 512 + 2 * 48, 384 + 2 * 41)[41:-41, 48:-48]
-    assert np.abs(np.log(estimate_depth(photo / 255, DEFAULT_MODEL, torch.device("cpu")) / expected)).mean() < 0.01
+    assert np.abs(np.log(estimate_depth(photo / 255, zoedepth.MODEL, torch.device("cpu")) / expected)).mean() < 0.01

@@ -11,7 +11,7 @@ import transformers
 
 from spotlight import InputError, fetch_models, model_revision
 from spotlight.estimators import depth
-from spotlight.networks import dino, hub, pinned, sam, vgg
+from spotlight.networks import dino, hub, pinned, sam, vgg, zoedepth
 
 CPU = torch.device("cpu")
 
@@ -39,7 +39,7 @@ def pretend_hub(tmp_path, monkeypatch):
 
 
 def test_every_default_model_is_pinned():
-    assert pinned.DEFAULTS.keys() == {dino.MODEL, sam.MODEL, depth.DEFAULT_MODEL}
+    assert pinned.DEFAULTS.keys() == {dino.MODEL, sam.MODEL, zoedepth.MODEL}
     assert len(model_revision(vgg.MODEL)) == 40
 
 
