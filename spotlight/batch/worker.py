@@ -1,4 +1,4 @@
-"""One process's share of a batch. One thread reads ahead and one writes behind, each by at most a picture or two."""
+"""One process's share of a batch. One thread prepares ahead and one writes behind, each by a picture or two."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ import torch
 
 from shadows.errors import InputError
 from shadows.files import existing_file, one_line
-from spotlight import Result, prepare, relight
+from spotlight import Result, Scene, prepare, relight
 from spotlight.batch.fingerprints import Fingerprints
 from spotlight.batch.jobs import Job
 from spotlight.batch.migration import forget_old
@@ -37,7 +37,7 @@ class _Reading:
 
     settled: list[Outcome] = field(default_factory=list)
     due: Due = field(default_factory=list)
-    picture: Picture | None = None
+    scene: Scene | Exception | None = None
     thumbnail: bytes = b""
 
 
@@ -66,7 +66,7 @@ class Worker:
 
     def _pipelined(self, scenes: Sequence[list[Job]]) -> Iterator[Outcome]:
         writing: deque[Future[list[Outcome]]] = deque()
-        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(1) as writer:
+        with ThreadPoolExecutor(1, initializer=use_own_gpu) as reader, ThreadPoolExecutor(1) as writer:
             ahead = deque(reader.submit(self._read, jobs) for jobs in scenes[:1])
             for index in range(len(scenes)):
                 reading = ahead.popleft().result()
@@ -88,7 +88,7 @@ class Worker:
 
     # Each stage catches every error: whatever one file does to a library, the others must finish.
     def _read(self, jobs: list[Job]) -> _Reading:
-        reading = _Reading()
+        reading, picture = _Reading(), None
         for job in jobs:
             try:
                 existing_file(job.image)
@@ -101,23 +101,25 @@ class Worker:
                     continue
                 check_destination(self.folder / job.name, bits=job.values.get("bits"))
                 self.receipts.check_replaceable(job.name, origins, job.files)
-                if reading.picture is None:
+                if picture is None:
                     mark_of(jobs, self.folder).touch()
-                    picture = read_picture(job.image)
-                    reading.picture, reading.thumbnail = picture, _thumbnail(picture)
+                    read = read_picture(job.image)
+                    picture, reading.thumbnail = read, _thumbnail(read)
                 reading.due.append((job, wanted))
             except Exception as error:
                 reading.settled.append(self._failed(job, error))
+        if picture is not None:
+            try:
+                reading.scene = prepare(picture, **split_keywords(keywords(reading.due[0][0].values))[0])
+            except Exception as error:
+                reading.scene = error
         return reading
 
     def _relit(self, reading: _Reading) -> Iterator[tuple[Due, Result | Exception]]:
         """Jobs that differ only in how they are saved share a result."""
-        if reading.picture is None:
-            return
-        try:
-            scene = prepare(reading.picture, **split_keywords(keywords(reading.due[0][0].values))[0])
-        except Exception as error:
-            yield reading.due, error
+        if isinstance(scene := reading.scene, Exception):
+            yield reading.due, scene
+        if not isinstance(scene, Scene):
             return
         for _, group in groupby(reading.due, lambda each: each[0].rendering):
             due = list(group)
