@@ -53,6 +53,7 @@ class Site(_Deriving):
     layout: Layout
     offline: bool  # nothing may be downloaded for it
     film: Film = field(default_factory=Film)
+    in_depth: Callable[[], Layout] | None = None  # estimates all of it, where `layout` is only a ground and a wall
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,3 +18,4 @@ class Layout:
     ground: float  # that surface's y
     measured: bool  # the depth was given, not estimated
     clear: np.ndarray | None = None  # (h, w) bool: where the ground is beyond doubt. None if it is only supposed.
+    takes_shadows: np.ndarray | None = None  # (h, w): 0 on what lies beyond a table's edge. None if all does.

@@ -54,6 +54,11 @@ def holes_of(mask: np.ndarray, within: np.ndarray) -> np.ndarray:
     return (shares > 0.8)[labels] & ~mask
 
 
+def without_holes(mask: np.ndarray) -> np.ndarray:
+    outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, 1, cv2.FILLED).view(bool)
+
+
 def offshoots(mask: np.ndarray, thin: np.ndarray) -> np.ndarray:
     """The parts of `thin` that start at `mask` and reach well out from it."""
     labels, away = cv2.connectedComponents(widened(thin, 1).view(np.uint8))[1], distance_from(mask)

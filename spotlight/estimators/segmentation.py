@@ -22,11 +22,9 @@ from spotlight.estimators.rough_mask import (
 from spotlight.estimators.saliency import subject_map
 from spotlight.estimators.segmenter import Segmenter
 from spotlight.imaging.boxes import Box, grown, size_of
-from spotlight.imaging.color import to_srgb
 from spotlight.imaging.planes import bounding_box, reframed, widened
-from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
-from spotlight.networks.sam import INPUT, OUTPUT
+from spotlight.networks.sam import OUTPUT
 
 UNSURE = "Part of the object's outline is unsure. Check it, or pass a mask."
 HINTED, LIKELY = -3.0, 2.5  # logits
@@ -39,6 +37,7 @@ def find_object(
     point: Sequence[float] | None = None,
     box: Sequence[float] | None = None,
     backdrop: Backdrop | None = None,
+    whole_view: Segmenter | None = None,
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The object's (H, W) alpha, and what is unsure about it. `point` and `box` are fractions of the picture."""
     if backdrop is not None and not backdrop.detail.any():
@@ -48,8 +47,8 @@ def find_object(
     origin, size = np.divide(view[:2], whole[2:]), np.divide(size_of(view), whole[2:])
     click = None if point is None else (point - origin) / size
     corners = None if box is None else ((np.reshape(box, (2, 2)) - origin) / size).ravel()
-    srgb = to_srgb(picture.preview(INPUT, INPUT, view).clip(0, 1))
-    segmenter, color, rough = Segmenter(srgb, device), resized(srgb, OUTPUT, OUTPUT), None
+    segmenter = whole_view if whole_view and view == whole else Segmenter.of(picture, view, device)
+    srgb, color, rough = segmenter.srgb, segmenter.color, None
     if backdrop is not None:
         rough = on_backdrop(segmenter, color, reframed(backdrop.color, whole, view, (OUTPUT, OUTPUT)), click, corners)
     if rough is None and corners is not None:

@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
 
+from spotlight.imaging.boxes import Box
+from spotlight.imaging.color import to_srgb
 from spotlight.imaging.planes import as_planes
+from spotlight.imaging.resizing import resized
+from spotlight.io import Picture
 from spotlight.networks import sam
 
 
@@ -32,7 +37,15 @@ class Segment:
 class Segmenter:
     def __init__(self, srgb: np.ndarray, device: torch.device) -> None:
         """`srgb` is (1024, 1024, 3)."""
-        self.encoding = sam.encoded(as_planes(srgb).to(device))
+        self.srgb, self.device, self.color = srgb, device, resized(srgb, sam.OUTPUT, sam.OUTPUT)
+
+    @classmethod
+    def of(cls, picture: Picture, view: Box, device: torch.device) -> Self:
+        return cls(to_srgb(picture.preview(sam.INPUT, sam.INPUT, view).clip(0, 1)), device)
+
+    @cached_property
+    def encoding(self) -> sam.Encoding:
+        return sam.encoded(as_planes(self.srgb).to(self.device))
 
     def segments(self, points: np.ndarray | None = None, box: np.ndarray | None = None) -> list[Segment]:
         """Three readings of one prompt: (N, 2) points that all lie on a thing, a box round it, or both. Fractions."""

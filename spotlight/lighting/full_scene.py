@@ -15,7 +15,7 @@ from spotlight.imaging.planes import along_edges, as_planes, blurred, smoothstep
 from spotlight.imaging.resizing import resized
 from spotlight.lighting.guide import Guide, Relit
 from spotlight.lighting.match import SKY, Match, match_of
-from spotlight.lighting.parts import FARTHEST
+from spotlight.lighting.parts import FARTHEST, Parts
 from spotlight.lighting.surfaces import calm_normals
 from spotlight.scene import Scene
 from spotlight.shading.reflectance import key_intensity
@@ -42,10 +42,13 @@ class _Background:
     """What every light shares."""
 
     def __init__(self, scene: Scene) -> None:
-        layout = scene.layout if scene.site is None else scene.site.layout
+        site, match = scene.site, match_of(scene)
+        layout = scene.layout if site is None else site.layout
+        if site is not None and site.in_depth is not None:
+            layout = site.in_depth()
+            match = replace(match, parts=Parts.of(replace(site, layout=layout)))
         size = fitted(layout.camera.width, layout.camera.height, PIXELS)
         camera, depth = layout.camera.resized(*size), 1 / resized(1 / layout.depth, *size)
-        match = match_of(scene)
         room = match.parts
         self.caster, self.measured = room.caster, layout.measured
         self.picture = to_srgb(scene.background.preview(*size).clip(0, 1))

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from shadows.camera import Camera
 from shadows.light import Light
+from spotlight.estimators.ground import flat_layout
 from spotlight.estimators.layout import Layout
-from spotlight.estimators.old_shadow import OldShadow, find_old_shadow, without_old_shadow
+from spotlight.estimators.old_shadow import FOUND, OldShadow, find_old_shadow, without_old_shadow
 from spotlight.estimators.shape import estimate_shape
-from spotlight.imaging.color import luminance
+from spotlight.estimators.support import find_support, on_support
+from spotlight.imaging.color import luminance, to_srgb
+from spotlight.imaging.planes import reframed, widened
+from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
 from spotlight.networks.shape import SIZE
 from spotlight.preparation.cutout import Cutout
@@ -19,7 +24,7 @@ from spotlight.preparation.selection import object_alpha
 from spotlight.preparation.solid import KnownMaps, solid_subject, under
 from spotlight.preparation.stage import build_stage
 from spotlight.preparation.survey import Survey
-from spotlight.scene import Scene, Subject
+from spotlight.scene import Scene, Site, Subject
 
 FAINTEST_SHADOW = 0.002  # an `OldShadow.area` that shows a light
 STRENGTHS = (0.45, 0.95)  # a fainter or softer light would hardly show that it had moved
@@ -39,13 +44,37 @@ def in_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps) -> Scene
     # The two networks and the depth model err by about as much, and each in its own way.
     pitch = survey.pitch_seen_in(cutout, shape) + (shadow.pitch - shape.pitch) / 2
     say = NETWORKS_SAY * min(max(cutout.alpha.shape) / SIZE, 1)  # a small object shows them little
-    layout = survey.layout(cutout.foot(survey.camera), alpha, (pitch, say))
+    foot, in_depth = cutout.foot(survey.camera), None
+    if survey.finds_support and survey.place.given_stance != "flat":
+        layout, shadow = _on_its_support(survey, cutout, shadow, pitch)
+        # A copy of the survey, so that the scene does not keep SAM's encoding.
+        in_depth = partial(replace(survey).layout, foot, resized(alpha, *survey.size), (layout.camera.pitch, 1))
+    else:
+        layout = survey.layout(foot, alpha, (pitch, say))
     camera = survey.tilted(layout)
     known = replace(known, covers=(0, 0, picture.width, picture.height))
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
     background = without_old_shadow(background, shadow, cutout.box, cutout.alpha, survey.device)
-    scene = replace(scene_round(subject, background, survey.albedo, camera, layout), doubts=doubts)
+    site = Site(background, survey.albedo, camera, layout, survey.offline, in_depth=in_depth)
+    scene = replace(scene_round(subject, background, survey.albedo, camera, layout), doubts=doubts, site=site)
     return lit_as_shown(scene, shadow)
+
+
+def _on_its_support(survey: Survey, cutout: Cutout, shadow: OldShadow, pitch: float) -> tuple[Layout, OldShadow]:
+    """Also the old shadow, less what was taken for it beyond the ground and the wall."""
+    picture, square = survey.picture, survey.segmenter.color.shape[:2]
+    whole = (0, 0, picture.width, picture.height)
+    alpha = reframed(cutout.alpha, cutout.box, whole, square, extend=False)
+    shaded = reframed(shadow.lift.mean(2) * shadow.support, shadow.box, whole, square, extend=False) > 2 * FOUND
+    flat = flat_layout(survey.camera.resized(*survey.size), survey.place.pitch, cutout.foot(survey.camera), pitch)
+    srgb = to_srgb(picture.preview(*survey.size).clip(0, 1))
+    layout = on_support(flat, find_support(survey.segmenter, alpha, shaded), srgb)
+    if layout.takes_shadows is None:
+        return layout, shadow
+    within = reframed(
+        widened(layout.takes_shadows > 0.5, 2).astype(np.float32), whole, shadow.box, shadow.support.shape[::-1]
+    )
+    return layout, replace(shadow, support=shadow.support * within)
 
 
 def scene_round(subject: Subject, background: Picture, albedo: Picture | None, camera: Camera, layout: Layout) -> Scene:

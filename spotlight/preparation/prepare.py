@@ -28,7 +28,7 @@ from spotlight.preparation.solid import KnownMaps
 from spotlight.preparation.stance import in_stance
 from spotlight.preparation.survey import Survey
 from spotlight.preparation.wanted import Wanted, wanted_pieces
-from spotlight.scene import Scene, Site
+from spotlight.scene import Scene
 
 _PICKS = ("mask", "point", "box")
 _FRAMING = ("canvas", "fill", "pad")
@@ -96,8 +96,7 @@ def _of_its_object(survey: Survey, known: KnownMaps, frame: Frame, alone: bool, 
     measured = known.pixel_height is not None or survey.depth is not None
     by_pitch: Stance = "flat" if scene.camera.pitch >= STEEP else "standing"
     found = "standing" if measured else survey.stance(scene.subject.alpha, scene.subject.box) or by_pitch
-    site = Site(scene.background, survey.albedo, scene.camera, scene.layout, survey.offline)
-    scene = replace(scene, subject=replace(scene.subject, pixels=pixels), site=site)
+    scene = replace(scene, subject=replace(scene.subject, pixels=pixels))
     return in_stance(scene, place.stance or found)
 
 

@@ -20,7 +20,7 @@ def object_alpha(survey: Survey, alpha: np.ndarray | None) -> tuple[np.ndarray, 
     picture, place = survey.picture, survey.place
     doubts: tuple[str, ...] = ()
     if alpha is None:
-        alpha, doubts = find_object(picture, survey.device, place.point, place.box, survey.backdrop)
+        alpha, doubts = find_object(picture, survey.device, place.point, place.box, survey.backdrop, survey.segmenter)
         if picture.alpha is not None and place.point is None and place.box is None and picture.alpha.mean() < 0.99:
             doubts += (NOT_A_CUTOUT,)
     elif not survey.offline and is_loose(picture, alpha) and (tight := _inside_stroke(survey, alpha)) is not None:

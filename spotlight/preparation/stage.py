@@ -74,6 +74,8 @@ def build_stage(
 
     cut = [alone or edge != limit for edge, limit in zip(box, whole, strict=True)]
     reach = tensor(_reach(size, cut))
+    if layout.takes_shadows is not None:
+        reach *= tensor(reframed(layout.takes_shadows, whole, box, size))
     return Stage(
         box,
         receiver,

@@ -14,12 +14,14 @@ from spotlight.estimators.depth import estimate_depth
 from spotlight.estimators.ground import USUAL_PITCH, USUAL_SPOT, Fractions, flat_layout, layout_from_depth
 from spotlight.estimators.layout import Layout
 from spotlight.estimators.perspective import LINE_PIXELS, USUAL_FOV, find_perspective
+from spotlight.estimators.segmenter import Segmenter
 from spotlight.estimators.shape import Shape
 from spotlight.estimators.stance import OVERHEAD, stance_by_shadow
 from spotlight.imaging.boxes import Box, fitted
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture, Source, check_aspect, read_depth, read_normals, read_picture
+from spotlight.networks import zoedepth
 from spotlight.options import Stance
 from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.options import Placement
@@ -90,6 +92,16 @@ class Survey:
     @cached_property
     def backdrop(self) -> Backdrop | None:
         return plain_backdrop(self.picture)
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        return Segmenter.of(self.picture, (0, 0, self.picture.width, self.picture.height), self.device)
+
+    @property
+    def finds_support(self) -> bool:
+        """Whether a photographed object's ground is found with no depth."""
+        has_maps = self.depth is not None or self.normals is not None or self.depth_model != zoedepth.MODEL
+        return not (has_maps or self.offline or self.is_plain)
 
     @property
     def is_plain(self) -> bool:
