@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint tested-versions.txt --editable
 
-.PHONY: demo studio lab test lint notebooks check-install
+.PHONY: demo studio lab test gpu lint notebooks check-install
 
 demo: .venv/.base
 	$(BIN)/spotlight demo -o out/demo.png
@@ -15,6 +15,10 @@ lab: .venv/.lab
 
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+gpu: .venv/.dev
+	$(BIN)/pytest -k 'cuda or six_gigabytes'
+	$(BIN)/spotlight benchmark new-light new-photo sweep-of-lights --backbone zerocomp --backbone rgbx --device cuda
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

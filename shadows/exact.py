@@ -41,9 +41,9 @@ def _turn_off_tf32() -> None:
     for switch in newer:
         _restore.callback(setattr, switch, "fp32_precision", switch.fp32_precision)
     _restore.callback(torch.set_float32_matmul_precision, _read(torch.get_float32_matmul_precision, "highest"))
-    _restore.callback(torch._C._set_cudnn_allow_tf32, _read(partial(getattr, cudnn, "allow_tf32"), True))
+    _restore.callback(setattr, cudnn, "allow_tf32", _read(partial(getattr, cudnn, "allow_tf32"), True))
     torch.set_float32_matmul_precision("highest")
-    torch._C._set_cudnn_allow_tf32(False)
+    cudnn.allow_tf32 = False
     for switch in newer:
         switch.fp32_precision = "ieee"
 

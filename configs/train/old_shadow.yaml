@@ -1,9 +1,9 @@
 # For spotlight/weights/old_shadow.safetensors; docs/training.md has the command.
 network: old_shadow
-scenes: 2400
+scenes: 9500
 favour: gso* ycb* stein*
-steps: 4500
-batch: 8
+steps: 4400
+batch: 12
 learning_rate: 0.0013
-checkpoint_every: 900
+checkpoint_every: 300
 seed: 0

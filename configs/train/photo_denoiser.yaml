@@ -1,9 +1,9 @@
 # For spotlight/weights/photo_denoiser.safetensors; docs/training.md has the command.
 network: photo_denoiser
-scenes: 2000
+scenes: 3400
 favour: gso* ycb* stein*
-steps: 3500
+steps: 2200
 batch: 12
-learning_rate: 0.002
-checkpoint_every: 500
+learning_rate: 0.0012
+checkpoint_every: 220
 seed: 0

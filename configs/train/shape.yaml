@@ -1,9 +1,9 @@
 # For spotlight/weights/shape.safetensors; docs/training.md has the command.
 network: shape
-scenes: 2400
+scenes: 9500
 favour: gso* ycb* stein*
-steps: 2600
-batch: 8
+steps: 3300
+batch: 12
 learning_rate: 0.0012
-checkpoint_every: 650
+checkpoint_every: 300
 seed: 0

@@ -157,9 +157,9 @@ def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.nda
     mixed = np.nonzero((alpha > 0) & (alpha < 1))
     weight = alpha[mixed][:, None]
     residual = linear[mixed] - weight * front[mixed] - (1 - weight) * back[mixed]
-    # An error in alpha would show as a dark or bright speck, so a mixed pixel takes little of its residual.
+    # An error in alpha would show as a speck on the object. The backdrop takes it, so that the two give the photograph.
     front[mixed] += weight**4 * residual
-    back[mixed] += (1 - weight) ** 4 * residual
+    back[mixed] += (1 + weight * (1 + weight) * (1 + weight**2)) * residual
     return front, back
 
 

@@ -15,7 +15,7 @@ from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import as_array, as_planes, blurred, bounding_box, distance_from, reframed, smoothstep
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture
-from spotlight.networks import old_shadow
+from spotlight.networks import dino, old_shadow
 from spotlight.networks.old_shadow import BLACK, CELLS, MenderNet, OldShadowNet, log_levels, shadow_window, windowed
 from spotlight.networks.runtime import fast_precision
 from spotlight.networks.weights import trained
@@ -45,8 +45,8 @@ class OldShadow:
 
 
 @torch.no_grad()
-def find_old_shadow(photo: Picture, extent: Box, mask: np.ndarray, device: torch.device) -> OldShadow:
-    """`mask` is the object's alpha over `extent`."""
+def find_old_shadow(photo: Picture, extent: Box, mask: np.ndarray, device: torch.device, pretrained: bool) -> OldShadow:
+    """`mask` is the object's alpha over `extent`. Without `pretrained` nothing is downloaded."""
     box = shadow_window(extent).bounds(photo.width, photo.height)
     size = _at_object_size(box, extent, FINDING_SIZE)
     linear, alpha = photo.preview(*size, box), reframed(mask, extent, box, size, extend=False)
@@ -55,7 +55,9 @@ def find_old_shadow(photo: Picture, extent: Box, mask: np.ndarray, device: torch
     window, side = shadow_window(tuple(corners.ravel())), float(np.ptp(corners, axis=0).max())
     cells = windowed(window, to_srgb((linear / exposure).clip(0, 1)), alpha)
     picture = torch.as_tensor(cells, dtype=torch.float32, device=device)
-    lifts, summaries = trained(OldShadowNet, "old_shadow", device)(torch.stack([picture, picture.flip(-1)]))
+    pictures = torch.stack([picture, picture.flip(-1)])
+    features = dino.middle_features(pictures[:, :3], old_shadow.PATCHES, pretrained)
+    lifts, summaries = trained(OldShadowNet, "old_shadow", device)(pictures, features)
     summaries[1, old_shadow.DIRECTION.start] *= -1
     lift, summary = (
         filled(as_array((lifts[0] + lifts[1].flip(-1)) / 2), cells[3] < 0.3),
@@ -105,7 +107,9 @@ def without_old_shadow(
     mended = regrown(mended, DISPLAY_GAMMA * lift, ground, finest)
     mended *= _occlusion(found, DISPLAY_GAMMA * lift.mean(2), ground, finest)[..., None]
     # Under the object's soft edge the ground was only guessed, and brightening a guess would leave a glow.
-    mended, gain = filled(mended, ground), np.exp(DISPLAY_GAMMA * lift) * ground[..., None]
+    trusted = np.maximum(ground, smoothstep(np.abs(lift).max(2), 4 * FOUND, FOUND))[..., None]
+    guess, gain = filled(mended, ground), np.exp(DISPLAY_GAMMA * lift) * trusted
+    mended = np.where(ground[..., None], mended, guess * (1 - trusted) + seen * gain)
     linear *= resized(gain, *size_of(box))
     linear += resized((mended - seen * gain) * found.exposure, *size_of(box))
     return background.patched(box, linear, reframed(found.support, found.box, box, size_of(box)) > 0)

@@ -28,6 +28,7 @@ from spotlight.networks.sam import OUTPUT
 
 UNSURE = "Part of the object's outline is unsure. Check it, or pass a mask."
 HINTED, LIKELY = -3.0, 2.5  # logits
+STRIP = 5  # cells
 MOST_THINGS = 12  # that get a prompt of their own
 
 
@@ -93,11 +94,23 @@ def _redrawn(segmenter: Segmenter, rough: Rough) -> np.ndarray:
     distinct, chosen = rough.contrast * (1 - rough.shaded), np.any(rough.things, 0)
     lining = regions.holes_of(drawn > 0, within=rough.logits > 0.2 * level)
     kept = chosen & (lining | (rough.logits > level * (0.55 - 0.45 * distinct)))
+    kept &= ~(strips := _strips_under(drawn > 0, kept))
     beyond = kept & ~widened(drawn > 0, 1)
     notches = ~widened(~widened(drawn > 0, 2), 2) & (rough.contrast > 0.9) & (rough.logits > 0.2 * level)
-    missed = widened(regions.larger_than(beyond, 10) | (beyond & (distinct > 0.9)), 2) | lining | ~widened(~kept, 2)
-    missed, kept = missed | notches, kept | notches
+    parts = widened(regions.larger_than(beyond, 10) | (beyond & (distinct > 0.9)), 2)
+    missed = parts | lining | ~widened(~kept, 2) | notches
+    missed &= ~widened(strips, 1)
+    kept |= notches | (parts & (rough.contrast > 0.9))
     return np.where(missed, np.maximum(drawn, (rough.logits - 0.3 * level * ~kept).clip(max=LIKELY)), drawn)
+
+
+def _strips_under(drawn: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """What `kept` adds just beneath the foot and no further: the dark start of a shadow or a reflection."""
+    _, top, _, bottom = bounding_box(drawn)
+    rows = np.arange(OUTPUT)[:, None]
+    lowest = np.where(drawn, rows, -OUTPUT).max(0)
+    shallow = ~(kept & (rows > lowest + STRIP)).any(0) & (lowest > bottom - (bottom - top) / 3)
+    return kept & shallow & (rows > lowest)
 
 
 def _with_thin_parts(logits: np.ndarray, drawn: np.ndarray, rough: Rough) -> np.ndarray:

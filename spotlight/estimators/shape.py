@@ -1,11 +1,9 @@
 """A photographed object's shape and old light, from our shape network."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from shadows.errors import InputError
 from spotlight.imaging.boxes import Box
@@ -41,21 +39,10 @@ class Shape:
     metallic: float
 
 
+@torch.no_grad()
 def estimate_shape(linear: np.ndarray, alpha: np.ndarray, device: torch.device, pretrained: bool) -> Shape:
     """Without `pretrained` nothing is downloaded, and the shape is somewhat rougher."""
     crop = square_crop(bounding_box(alpha >= 0.3 * alpha.max()))
-    return shape_with(dino.dino_features if pretrained else _no_features, linear, alpha, crop, device)
-
-
-def _no_features(pictures: Tensor) -> Tensor:
-    return pictures.new_zeros(len(pictures), dino.CHANNELS, 1, 1)
-
-
-@torch.no_grad()
-def shape_with(
-    describe: Callable[[Tensor], Tensor], linear: np.ndarray, alpha: np.ndarray, crop: Box, device: torch.device
-) -> Shape:
-    """`describe` gives DINOv2's features of the crop and of its mirror image."""
     whole, weighted = (0, 0, alpha.shape[1], alpha.shape[0]), np.dstack([linear * alpha[..., None], alpha])
     weighted = reframed(weighted, whole, crop, (SIZE, SIZE), extend=False)
     if not weighted[..., 3].any():
@@ -63,7 +50,7 @@ def shape_with(
     coverage = weighted[..., 3] / weighted[..., 3].max()
     color = weighted[..., :3] / np.maximum(weighted[..., 3:], 1e-4)
     exposure = max(float(np.percentile(color[coverage >= 0.3], 98)) / 1.2, 1)  # for HDR pictures
-    planes, summary = _estimate(describe, color / exposure, weighted[..., 3], device)
+    planes, summary = _estimate(color / exposure, weighted[..., 3], device, pretrained)
     planes = filled(planes, np.clip(coverage * 4 - 0.2, 0, 1))
     old_light = planes[..., network.LENGTHS.stop :].copy()
     # A crease is dark under any light, and is too fine for the estimated body to darken again.
@@ -85,12 +72,13 @@ def shape_with(
 
 
 def _estimate(
-    describe: Callable[[Tensor], Tensor], linear: np.ndarray, alpha: np.ndarray, device: torch.device
+    linear: np.ndarray, alpha: np.ndarray, device: torch.device, pretrained: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The network errs differently on the mirror image, so the mean of the two is better."""
     picture = torch.as_tensor(on_grey(linear, alpha), dtype=torch.float32, device=device)
     pictures = torch.stack([picture, picture.flip(-1)])
-    maps, summary = trained(ShapeNet, "shape", device)(pictures, describe(pictures[:, :3]))
+    features = dino.middle_features(pictures[:, :3], network.PATCHES, pretrained)
+    maps, summary = trained(ShapeNet, "shape", device)(pictures, features)
     maps[1, network.NORMALS.start] *= -1
     summary[1, network.LIGHT.start] *= -1
     maps = (maps[:1] + maps[1:].flip(-1)) / 2

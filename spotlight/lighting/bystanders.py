@@ -48,13 +48,13 @@ def bystanders(site: Site, outlines: list[np.ndarray]) -> list[Bystander]:
                 continue
             assert subject.old_light is not None
             shading, caster = np.multiply(subject.old_light.direction, np.linalg.norm(shape.light)), subject.caster
-        found.append(Bystander(alpha, _shadow_of(picture, alpha, layout.camera), shading, caster))
+        found.append(Bystander(alpha, _shadow_of(picture, alpha, layout.camera, not layout.measured), shading, caster))
     return found
 
 
-def _shadow_of(picture: Picture, alpha: np.ndarray, camera: Camera) -> OldShadow:
+def _shadow_of(picture: Picture, alpha: np.ndarray, camera: Camera, pretrained: bool) -> OldShadow:
     box = bounding_box(alpha > 0.02)
-    shadow = find_old_shadow(picture, box, alpha[slices(box)], CPU)
+    shadow = find_old_shadow(picture, box, alpha[slices(box)], CPU, pretrained)
     # The finder takes the thing to be straight ahead. To one side, what runs away from the camera seems to slant.
     across, _, along = camera.rays_at((box[0] + box[2]) / 2, box[3])
     x, y, z = shadow.direction

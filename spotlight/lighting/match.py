@@ -81,7 +81,7 @@ def _from_thing(thing: Bystander, seen: cues.Seen, parts: Parts, crowded: bool) 
     shadow = thing.shadow
     # On bare ground, a shadow that cannot be seen is behind the thing. Among others, it may be anywhere.
     shown = 0.7 * float(smoothstep(np.array(shadow.area), *CLEAR_AREA)) + (0.15 if crowded else 0.6)
-    belief = FINDER_SAY * shown * float(smoothstep(lengths(shadow.direction), 0.5, 1.05)) * (SKY @ shadow.direction)
+    belief = FINDER_SAY * shown * float(smoothstep(lengths(shadow.direction), 0.65, 1.05)) * (SKY @ shadow.direction)
     if thing.caster is None or thing.shading is None:  # true shapes say more
         return BESIDE_TRUE_SHAPES * belief
     if crowded:  # estimated walls are too far off to predict a shadow on

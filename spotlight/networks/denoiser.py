@@ -42,6 +42,9 @@ _WIDTHS = {
     "old_facing": 1,
     "old_highlights": 1,
     "old_light_shown": 1,
+    "old_strength": 1,
+    "unexplained": 3,
+    "mean_unexplained": 3,
 }
 # Where each map lies in the conditioning.
 CHANNELS = {

@@ -10,9 +10,11 @@ from torch import Tensor, nn
 
 from spotlight.imaging.boxes import Box
 from spotlight.imaging.window import Window
+from spotlight.networks import dino
 from spotlight.networks.unet import UNet, mean_within, zeroed
 
 CELLS = 128
+PATCHES = 12  # of DINOv2's, along each side
 BLACK = 0.04  # of a coded value; it keeps the logarithm finite, and dark noise from counting for much
 
 # The summary's channels: minus the logarithm of a full shadow's ratio, and that of the light's radius in degrees.
@@ -38,17 +40,19 @@ class OldShadowNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.stem = nn.Conv2d(7, 24, 4, stride=2, padding=1)
+        self.semantics = zeroed(nn.Conv2d(dino.MIDDLE_CHANNELS, 80, 1))
         self.body = UNet((24, 48, 80, 128))
         self.head = zeroed(nn.Conv2d(24, 3, 1))
         self.detail = zeroed(nn.Conv2d(24, 4, 3, padding=1))
         self.light = nn.Sequential(nn.Linear(128 + 2 * 24 + 6, 96), nn.SiLU(), zeroed(nn.Linear(96, 8)))
 
-    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """From `windowed` pictures to the lift (B, 3, H, W) and a summary (B, 8)."""
+    def forward(self, pictures: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+        """From `windowed` pictures and their `dino.middle_features` to the lift (B, 3, H, W) and a summary (B, 8)."""
         color, alpha = pictures[:, :3], pictures[:, 3:]
         logarithm, ground = (color + 0.02).log(), 1 - alpha
         inputs = torch.cat([(logarithm - mean_within(logarithm, ground)) * 3, color * 2 - 1, alpha * 3], 1)
-        x, whole = self.body(self.stem(inputs.contiguous(memory_format=torch.channels_last)))
+        semantics = F.interpolate(self.semantics(features * 0.2), (CELLS // 8,) * 2, mode="bilinear")
+        x, whole = self.body(self.stem(inputs.contiguous(memory_format=torch.channels_last)), {2: semantics})
         coarse = F.interpolate(self.head(x).float().contiguous(), scale_factor=2, mode="bilinear")
         lift = -0.4 * (coarse + 0.3 * F.pixel_shuffle(self.detail(x).float(), 2))
 

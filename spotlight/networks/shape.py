@@ -12,6 +12,7 @@ from spotlight.networks.unet import UNet, mean_within, zeroed
 
 SIZE = 160
 MARGIN = 1.1
+PATCHES = 14  # of DINOv2's, along each side
 
 # The maps' channels. Lengths: depth about its mean, thickness along the ray, and height above the ground.
 NORMALS, LENGTHS = slice(0, 3), slice(3, 6)
@@ -41,7 +42,7 @@ class ShapeNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.stem = nn.Conv2d(6, 32, 4, stride=2, padding=1)
-        self.semantics = nn.Conv2d(dino.CHANNELS, 112, 1)
+        self.semantics = nn.Conv2d(dino.MIDDLE_CHANNELS, 112, 1)
         self.body = UNet((32, 64, 112, 160))
         self.head = zeroed(nn.Conv2d(32, 8, 1))
         self.detail = zeroed(nn.Conv2d(32, 5 * 4, 3, padding=1))
@@ -50,7 +51,7 @@ class ShapeNet(nn.Module):
         self.finish = nn.Sequential(nn.Linear(160 + 32, 64), nn.SiLU(), zeroed(nn.Linear(64, 2)))
 
     def forward(self, pictures: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Maps and a summary. pictures: (B, 4, H, W) from `on_grey`. features: DINOv2's, or zeros to do without."""
+        """Maps and a summary. pictures: (B, 4, H, W) from `on_grey`. features: its `dino.middle_features`."""
         color, alpha = pictures[:, :3], pictures[:, 3:]
         brightness = (color.mean(1, keepdim=True) + 0.04).log()
         relative = (brightness - mean_within(brightness, alpha)) * alpha

@@ -15,7 +15,6 @@ from spotlight.imaging.planes import blurred, nearest_marked, reframed, smoothst
 LEAST_DIP = 0.03  # of the ray to a foot; nearer the horizon, the ground is too far to stand on
 FOOT_HEIGHT = (0.055, 0.15)  # in crop widths: a leg's tip surely touches the ground, or surely does not
 ROUNDING = 0.015  # in crop widths: a body's lowest outline is this high, and it touches the ground out of sight
-RELIEF = 1.12  # a network that is unsure of depth flattens it
 BODY_CELLS = 128
 
 
@@ -36,7 +35,7 @@ def grounded_depth(shape: Shape, mask: np.ndarray, view: Camera, ground: float) 
             rested[part] *= np.percentile((to_ground / relative)[underside & part], 1)
         return rested
 
-    distance = resting(np.exp(RELIEF * shape.depth * width))
+    distance = resting(np.exp(shape.depth * width))
     span = distance[mask].mean() * width
     for part in parts:
         own = part & mask

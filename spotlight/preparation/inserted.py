@@ -82,7 +82,7 @@ def _grounds(room: Room, wanted: Sequence[Wanted], forms: Sequence[Form]) -> tup
     if isinstance(form, CutoutForm) and len(forms) == 1 and untold and (stays or (flat and not room.viewed.tilt)):
         foot = form.cutout.foot(camera) if stays else [*feet, USUAL_SPOT][0]
         middle = (form.cutout.box[1] + form.cutout.box[3]) / 2 if stays else (foot[1] - 0.15) * camera.height
-        pitch = form.shape.pitch - float(np.degrees(np.arctan2(middle - camera.center[1], camera.focal[1])))
+        pitch = room.viewed.pitch_seen_at(middle, form.shape.pitch)
         layout = room.layout_for(foot, (pitch, OBJECT_SAY if stays else MOVED_OBJECT_SAY))
     elif flat and untold:
         feet += [_foot_of_pose(each, room) for each in wanted if each.insert.pose is not None]

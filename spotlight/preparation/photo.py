@@ -9,11 +9,13 @@ import numpy as np
 
 from shadows.camera import Camera
 from shadows.light import Light
-from spotlight.estimators.ground import flat_layout
+from spotlight.estimators.ground import USUAL_SPOT, flat_layout
 from spotlight.estimators.layout import Layout
 from spotlight.estimators.old_shadow import FOUND, OldShadow, find_old_shadow, without_old_shadow
 from spotlight.estimators.shape import estimate_shape
+from spotlight.estimators.stance import OVERHEAD, STEEP
 from spotlight.estimators.support import find_support, on_support
+from spotlight.imaging.boxes import slices
 from spotlight.imaging.color import luminance, to_srgb
 from spotlight.imaging.planes import reframed, widened
 from spotlight.imaging.resizing import resized
@@ -23,12 +25,14 @@ from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.selection import object_alpha
 from spotlight.preparation.solid import KnownMaps, solid_subject, under
 from spotlight.preparation.stage import build_stage
+from spotlight.preparation.stance import in_stance
 from spotlight.preparation.survey import Survey
 from spotlight.scene import Scene, Site, Subject
 
 FAINTEST_SHADOW = 0.002  # an `OldShadow.area` that shows a light
 STRENGTHS = (0.45, 0.95)  # a fainter or softer light would hardly show that it had moved
 SOFTEST = 22.0
+TINT_SHOWN = ((3, 12), (1, 0.7))  # by softness
 NETWORKS_SAY = 2 / 3  # in the pitch
 OBJECT_FOCAL = 1.2  # in longer sides, so 45°: things are shot with a longer lens than rooms are
 
@@ -40,12 +44,16 @@ def in_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps) -> Scene
     picture, (alpha, doubts) = survey.picture, object_alpha(survey, mask)
     cutout, background = Cutout.lifted(picture, alpha, known.pixel_height)
     shape = estimate_shape(cutout.color, cutout.alpha, survey.device, pretrained=not survey.offline)
-    shadow = find_old_shadow(picture, cutout.box, cutout.alpha, survey.device)
-    # The two networks and the depth model err by about as much, and each in its own way.
-    pitch = survey.pitch_seen_in(cutout, shape) + (shadow.pitch - shape.pitch) / 2
+    shadow = find_old_shadow(picture, cutout.box, cutout.alpha, survey.device, pretrained=not survey.offline)
+    # The two networks err by about as much, and each in its own way.
+    pitch = survey.pitch_seen_at((cutout.box[1] + cutout.box[3]) / 2, (shape.pitch + shadow.pitch) / 2)
     say = NETWORKS_SAY * min(max(cutout.alpha.shape) / SIZE, 1)  # a small object shows them little
     foot, in_depth = cutout.foot(survey.camera), None
-    if survey.finds_support and survey.place.given_stance != "flat":
+    stance = survey.stance(cutout.alpha, cutout.box)
+    if stance == "flat" and survey.depth is None:
+        overhead = OVERHEAD if survey.place.pitch is None else survey.place.pitch
+        layout = flat_layout(survey.camera.resized(*survey.size), overhead, USUAL_SPOT)
+    elif survey.finds_support:
         layout, shadow = _on_its_support(survey, cutout, shadow, pitch)
         # A copy of the survey, so that the scene does not keep SAM's encoding.
         in_depth = partial(replace(survey).layout, foot, resized(alpha, *survey.size), (layout.camera.pitch, 1))
@@ -54,10 +62,14 @@ def in_photo(survey: Survey, mask: np.ndarray | None, known: KnownMaps) -> Scene
     camera = survey.tilted(layout)
     known = replace(known, covers=(0, 0, picture.width, picture.height))
     subject = solid_subject(cutout, shape, camera, layout.ground, known, survey.device)
+    subject = replace(subject, pixels=cutout.color[slices(subject.box, cutout.box)])
     background = without_old_shadow(background, shadow, cutout.box, cutout.alpha, survey.device)
     site = Site(background, survey.albedo, camera, layout, survey.offline, in_depth=in_depth)
     scene = replace(scene_round(subject, background, survey.albedo, camera, layout), doubts=doubts, site=site)
-    return lit_as_shown(scene, shadow)
+    if known.pixel_height is not None or survey.depth is not None:
+        stance = "standing"
+    stance = survey.place.stance or stance or ("flat" if camera.pitch >= STEEP else "standing")
+    return in_stance(lit_as_shown(scene, shadow), stance)
 
 
 def _on_its_support(survey: Survey, cutout: Cutout, shadow: OldShadow, pitch: float) -> tuple[Layout, OldShadow]:
@@ -90,7 +102,10 @@ def lit_as_shown(scene: Scene, shadow: OldShadow) -> Scene:
     if shadow.area < FAINTEST_SHADOW:
         return scene
     light = replace(Light.toward(shadow.direction + 1e-6), softness=min(shadow.softness, SOFTEST))
-    return with_own_light(scene, light, shadow.shade)
+    # A soft shadow seldom shows the fill alone, and a warm tint is mostly what the object throws back.
+    level = max(float(luminance(shadow.shade)), 1e-3)
+    trust = np.interp(shadow.softness, *TINT_SHOWN) * (0.6 if shadow.shade[0] > shadow.shade[2] else 1)
+    return with_own_light(scene, light, level * (shadow.shade / level) ** float(trust))
 
 
 def with_own_light(scene: Scene, light: Light, shade: np.ndarray) -> Scene:

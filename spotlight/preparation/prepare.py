@@ -10,12 +10,10 @@ import torch
 
 from shadows.errors import InputError
 from spotlight.estimators.intrinsics import intrinsics_estimator
-from spotlight.estimators.matting import separated
-from spotlight.estimators.stance import STEEP
 from spotlight.estimators.transparency import is_cutout
 from spotlight.io import Picture, Source, read_mask, read_picture
 from spotlight.io.maps import read_pixel_height
-from spotlight.options import BackgroundOptions, RoomOptions, SceneOptions, Stance, only, table, takes, with_defaults
+from spotlight.options import BackgroundOptions, RoomOptions, SceneOptions, only, table, takes, with_defaults
 from spotlight.preparation.alone import on_its_own, out_of_photo
 from spotlight.preparation.devices import prepared_on
 from spotlight.preparation.framing import Frame
@@ -25,7 +23,6 @@ from spotlight.preparation.photo import in_photo
 from spotlight.preparation.recent import Recent
 from spotlight.preparation.room import Room
 from spotlight.preparation.solid import KnownMaps
-from spotlight.preparation.stance import in_stance
 from spotlight.preparation.survey import Survey
 from spotlight.preparation.wanted import Wanted, wanted_pieces
 from spotlight.scene import Scene
@@ -84,20 +81,14 @@ def _picked_in(survey: Survey, options: SceneOptions, device: torch.device) -> S
 
 
 def _of_its_object(survey: Survey, known: KnownMaps, frame: Frame, alone: bool, options: SceneOptions) -> Scene:
-    picture, place, mask = survey.picture, survey.place, options["mask"]
+    picture, mask = survey.picture, options["mask"]
     known = replace(known, normals=survey.normals, albedo=survey.albedo)
     if alone:
         return on_its_own(survey, known, frame)
     marked = None if mask is None else read_mask(mask, (picture.height, picture.width), selects_object=True)
     if options["backdrop"] is not None:
         return out_of_photo(survey, marked, known, frame)
-    scene = in_photo(survey, marked, known)
-    pixels = separated(picture.linear(scene.subject.box), scene.subject.alpha)[0]
-    measured = known.pixel_height is not None or survey.depth is not None
-    by_pitch: Stance = "flat" if scene.camera.pitch >= STEEP else "standing"
-    found = "standing" if measured else survey.stance(scene.subject.alpha, scene.subject.box) or by_pitch
-    scene = replace(scene, subject=replace(scene.subject, pixels=pixels))
-    return in_stance(scene, place.stance or found)
+    return in_photo(survey, marked, known)
 
 
 def _refuse_unused(options: Mapping[str, object], wanted: Sequence[Wanted], alone: bool) -> None:

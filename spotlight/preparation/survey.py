@@ -15,15 +15,13 @@ from spotlight.estimators.ground import USUAL_PITCH, USUAL_SPOT, Fractions, flat
 from spotlight.estimators.layout import Layout
 from spotlight.estimators.perspective import LINE_PIXELS, USUAL_FOV, find_perspective
 from spotlight.estimators.segmenter import Segmenter
-from spotlight.estimators.shape import Shape
-from spotlight.estimators.stance import OVERHEAD, stance_by_shadow
+from spotlight.estimators.stance import stance_by_shadow
 from spotlight.imaging.boxes import Box, fitted
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.resizing import resized
 from spotlight.io import Picture, Source, check_aspect, read_depth, read_normals, read_picture
 from spotlight.networks import zoedepth
 from spotlight.options import Stance
-from spotlight.preparation.cutout import Cutout
 from spotlight.preparation.options import Placement
 
 OBJECT_SAY = 0.85  # in the pitch: a shadow looks right when the ground agrees with the object's own perspective
@@ -113,9 +111,6 @@ class Survey:
     ) -> Layout:
         """`hidden` is the alpha of an object in the picture, which is no part of the background."""
         camera = self.camera.resized(*self.size)
-        whole = (0, 0, self.picture.width, self.picture.height)
-        if hidden is not None and self.depth is None and self.stance(hidden, whole) == "flat":
-            return flat_layout(camera, OVERHEAD if self.place.pitch is None else self.place.pitch, USUAL_SPOT)
         depth = self._depth(holds_object=hidden is not None)
         if self.tilt is not None:
             hint, camera = (self.tilt[0], 1), replace(camera, roll=self.tilt[1] if depth is None else 0)
@@ -143,7 +138,6 @@ class Survey:
     def tilted(self, layout: Layout) -> Camera:
         return replace(self.camera, pitch=layout.camera.pitch, roll=layout.camera.roll)
 
-    def pitch_seen_in(self, cutout: Cutout, shape: Shape) -> float:
-        """The camera's pitch, as the object's own perspective tells it."""
-        below_axis = (cutout.box[1] + cutout.box[3]) / 2 - self.camera.center[1]
-        return shape.pitch - float(np.degrees(np.arctan2(below_axis, self.camera.focal[1])))
+    def pitch_seen_at(self, row: float, from_above: float) -> float:
+        """The camera's pitch, if a thing in that row of the picture is seen from so many degrees above."""
+        return from_above - float(np.degrees(np.arctan2(row - self.camera.center[1], self.camera.focal[1])))

@@ -13,6 +13,7 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from shadows.errors import InputError
 from spotlight.io import atomic_write
 from spotlight.networks.runtime import has_fast_bfloat16
 from spotlight.training.datasets import Shards
@@ -63,6 +64,11 @@ def fit(
     if checkpoint.exists():
         state = torch.load(checkpoint, accelerator.device, weights_only=True)
         first = state["step"]
+        if _shapes(state["network"]) != _shapes(network.state_dict()):
+            raise InputError(
+                f"{run} is a run of an earlier design of this network, so it cannot go on. "
+                "Choose a new folder; --start takes its weights.safetensors as the first weights."
+            )
         for name, part in parts.items():
             part.load_state_dict(state[name])  # type: ignore[attr-defined]
     prepared = accelerator.prepare(network)
@@ -90,6 +96,10 @@ def fit(
             torch.save({"step": step + 1} | states, buffer := BytesIO())
             atomic_write(checkpoint, buffer.getvalue())
     return weights
+
+
+def _shapes(tensors: dict[str, Tensor]) -> dict[str, torch.Size]:
+    return {name: each.shape for name, each in tensors.items()}
 
 
 def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:

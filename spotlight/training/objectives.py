@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from spotlight.diffusion.schedule import SCHEDULE
+from spotlight.networks import dino
 from spotlight.networks.denoiser import CHANNELS, LATENT_SCALE, MIRRORED_CHANNELS
 
 Batch = dict[str, Tensor]
@@ -44,6 +45,17 @@ def denoiser_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         "object_formula": weighted_mean((clean / LATENT_SCALE * visibility) ** 2, on_object).sqrt(),
         "ground": weighted_mean((error * visibility) ** 2, 1 - on_object).sqrt(),
     }
+
+
+def features_for(network: nn.Module, pictures: Tensor, patches: int) -> Tensor:
+    """Dropping them now and then in training keeps the mode that needs no download working."""
+    if not network.training:
+        return dino.middle_features(pictures, patches)
+    shown = torch.rand(len(pictures)) > 0.07
+    features = pictures.new_zeros(len(pictures), patches, patches, dino.MIDDLE_CHANNELS).permute(0, 3, 1, 2)
+    if shown.any():
+        features[shown] = F.dropout2d(dino.middle_features(pictures[shown], patches), 0.05)
+    return features
 
 
 def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:

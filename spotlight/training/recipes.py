@@ -99,8 +99,8 @@ def train(
     if recipe.render is not shoot:  # so that neither kind of data is taken for the other
         source["shoots"] = recipe.render.__name__
     learning = {"network": name, "scenes": scenes, "start": start and digest(start), **schedule.decisive}
-    if recipe.derived:  # its data is the estimators' output
-        learning |= {f"{each} weights": digest(FOLDER / f"{each}.safetensors") for each in ("shape", "old_shadow")}
+    if recipe.derived:  # its data is the shape network's output
+        learning["shape weights"] = digest(FOLDER / "shape.safetensors")
     with PartialState().main_process_first():
         claim(run, learning | source)
         claim(data, source)

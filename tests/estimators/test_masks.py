@@ -8,6 +8,7 @@ from spotlight.estimators import regions, segmentation
 from spotlight.estimators.matting import is_loose, matted, separated
 from spotlight.estimators.outline import evened
 from spotlight.estimators.rough_mask import Rough
+from spotlight.estimators.segmentation import _strips_under
 from spotlight.imaging.color import to_linear
 from spotlight.imaging.planes import blurred, distance_from, widened
 from spotlight.imaging.resizing import resized
@@ -140,3 +141,10 @@ def test_a_ragged_outline_is_evened_only_where_the_picture_does_not_show_it():
     assert np.abs(evened(ragged, plain, 4) - ragged).max() < 0.01
     blur = np.broadcast_to(np.linspace(4, -3, 120, dtype=np.float32).clip(0, 1)[:, None], ragged.shape).copy()
     assert np.abs(evened(blur, faint, 4) - blur).max() < 0.01
+
+
+def test_a_strip_beneath_a_foot_is_dropped_but_a_leg_is_not():
+    y, x = np.indices((256, 256))
+    body = (np.abs(x - 128) < 60) & (y > 60) & (y < 180)
+    strip, leg = (np.abs(x - 110) < 25) & (y >= 180) & (y < 184), (np.abs(x - 160) < 4) & (y >= 180) & (y < 200)
+    assert np.array_equal(_strips_under(body, body | strip | leg), strip)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 import trimesh
 from PIL import Image
 
@@ -39,8 +38,7 @@ def test_radiosity_agrees_for_a_ball_on_a_white_floor(albedo, expected):
     assert gathered(radiance, radiosity.around(beside, UP, 32)).mean() == pytest.approx(expected, abs=0.02)
 
 
-def test_a_shoot_of_ones_own_assets_casts_its_shadow_away_from_the_light(tmp_path, monkeypatch):
-    monkeypatch.setattr("spotlight.training.photographs.shoot.dino_features", lambda p: torch.zeros(1, 384, 16, 16))
+def test_a_shoot_of_ones_own_assets_casts_its_shadow_away_from_the_light(tmp_path):
     for kind in ("models", "textures"):
         (tmp_path / kind).mkdir()
     trimesh.creation.box().export(tmp_path / "models/box.glb")

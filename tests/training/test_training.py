@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 from spotlight import InputError
 from spotlight.io.tables import read_config
+from spotlight.networks import dino
 from spotlight.networks.weights import FOLDER
 from spotlight.training import datasets, loop, recipes
 from spotlight.training.muon import orthogonalised
@@ -23,12 +24,21 @@ from spotlight.training.synthetic.denoiser_samples import denoiser_samples
 CONFIGS = Path(__file__).parents[2] / "configs/train"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def no_download():
+    def zeros(pictures, layers, patches):
+        return torch.zeros(len(pictures), dino.MIDDLE_CHANNELS, patches, patches)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dino, "dino_features", zeros)
+        yield
+
+
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     """For a recipe's name: what it trains on, and other scenes to score it on."""
     folder = tmp_path_factory.mktemp("shards")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("spotlight.training.photographs.shoot.dino_features", lambda p: torch.zeros(len(p), 384, 16, 16))
         for index, scenes in enumerate((6, 3)):
             patch.setattr(datasets, "SCENES_PER_SHARD", scenes)
             datasets._write_shard(partial(shoot, Assets()), 0, index, folder / f"shoots{index}")
@@ -125,6 +135,14 @@ def test_a_run_of_a_replaced_network_says_why_it_cannot_go_on_and_stays_untouche
     with pytest.raises(InputError, match=r"version 0\.1.*replaced"):
         recipes.train(CONFIGS / "shape.yaml", tmp_path, 1)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"checkpoint.pt": b"old"}
+
+
+def test_a_checkpoint_of_another_design_says_why_it_cannot_go_on(data, tmp_path):
+    torch.save({"step": 1, "network": untrained("denoiser").state_dict()}, checkpoint := tmp_path / "checkpoint.pt")
+    before = checkpoint.read_bytes()
+    with pytest.raises(InputError, match="earlier design"):
+        run("mender", data, tmp_path, 2)
+    assert checkpoint.read_bytes() == before
 
 
 def test_a_changed_config_does_not_reuse_a_run(tmp_path):

@@ -1,16 +1,21 @@
 """The light on a photographed object. The correction scales its whole picture, highlights included."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
 
 from shadows.light import Light
+from shadows.shadow_map import ShadowMaps, cone_directions, disc_points
 from spotlight.backbones.builtin.points import Points
-from spotlight.scene import Stage
+from spotlight.networks.denoiser import log_shading
+from spotlight.scene import Scene, Stage
 from spotlight.shading.formula import object_shading
 from spotlight.shading.reflectance import DIELECTRIC, dot, highlight, key_intensity
 
+OLD_SOFTNESS = 15.0  # the old light's direction is only roughly known
 BLACK = 0.012  # added to a linear picture before it is scaled, so a gain also lifts what is black
 FLOOR_TINT = 0.3  # the albedo keeps most of the colour that the floor gave the photograph
 TALLEST_LOBE = 14.0
@@ -53,6 +58,19 @@ class Photograph:
     stage: Stage
     old_light: Light
     shown: bool  # by a cast shadow, which tells the old light's direction far better than shading does
+    unexplained: Tensor  # (3, N): how much brighter the old shading was taken to be than that light makes it, in logs
+
+    @classmethod
+    def of(cls, scene: Scene, points: Points, on_object: Tensor, geometry: Sequence[Tensor]) -> Self:
+        """An object alone cannot show whether it is dark or was lit from behind. Its old shadow does."""
+        shown = scene.own_light if scene.photographed else None
+        light = shown or scene.subject.old_light
+        assert light is not None
+        directions = cone_directions(replace(light, softness=OLD_SOFTNESS), disc_points(3))
+        direct = ShadowMaps.along(scene.subject.caster, directions, 96).on_surface(*geometry)
+        expected = formula_light(points, scene.stage, light, direct)[0] / (scene.stage.irradiance[:, None] + 1e-6)
+        unexplained = (log_shading(points.log_old_shading.exp()) - log_shading(expected)).clamp(-2, 2) * on_object
+        return cls(points, on_object, scene.stage, light, shown is not None, unexplained)
 
     def __call__(self, light: Light, direct: Tensor) -> dict[str, Tensor]:
         def coded(linear: Tensor) -> Tensor:
@@ -79,4 +97,7 @@ class Photograph:
             "old_facing": old_facing[None] * 2,
             "old_highlights": (old_lobe * old_facing.relu())[None].log1p(),
             "old_light_shown": constant(self.shown),
+            "old_strength": constant(4 * self.old_light.strength - 2.5),
+            "unexplained": self.unexplained * 3,
+            "mean_unexplained": constant(4, 4, 4) * self.unexplained.sum(1, True) / self.on_object.sum().clamp_min(1),
         }

@@ -131,8 +131,6 @@ class View(WindowView):
         cells, surroundings = self.cells, Surroundings.of(subject.caster)
         ground, photograph = scene.layout.ground, None
         if subject.old_light is not None:
-            shown = scene.own_light if scene.photographed else None
-            photograph = Photograph(
-                self.cell_points, cells.on_object, stage, shown or subject.old_light, shown is not None
-            )
+            geometry = [values[self.object_cells] for values in self.geometry]
+            photograph = Photograph.of(scene, self.cell_points, cells.on_object, geometry)
         self.conditioner = Conditioner(cells, surroundings, ground, stage.floor_albedo, subject.estimated, photograph)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -51,9 +51,12 @@ class Assets:
         return replace(self, models=tuple(kept))
 
     def model(self, rng: Generator) -> Path:
-        favourites = [path for path in self.models if any(map(path.match, self.favoured))]
-        choices = favourites if favourites and rng.random() < 0.5 else self.models
+        choices = self._favourites if self._favourites and rng.random() < 0.5 else self.models
         return choices[rng.integers(len(choices))]
+
+    @cached_property
+    def _favourites(self) -> list[Path]:
+        return [path for path in self.models if any(map(path.match, self.favoured))]
 
     def surface(self, rng: Generator) -> np.ndarray:
         """A square linear texture for a floor or a wall."""

@@ -13,8 +13,7 @@ from spotlight.backbones.builtin.photographed import BLACK, Photograph, formula_
 from spotlight.backbones.builtin.view import View
 from spotlight.backbones.contact import finished_ratio
 from spotlight.estimators.ground import flat_layout, looking_down
-from spotlight.estimators.old_shadow import OldShadow, find_old_shadow
-from spotlight.estimators.shape import shape_with
+from spotlight.estimators.shape import estimate_shape
 from spotlight.imaging.boxes import slices
 from spotlight.imaging.color import luminance, to_linear
 from spotlight.imaging.planes import as_planes, blurred
@@ -22,7 +21,7 @@ from spotlight.io import read_picture
 from spotlight.lighting.guide import Guide
 from spotlight.networks.denoiser import CELLS, CHANNELS, LATENT_SCALE, log_shading
 from spotlight.preparation.cutout import Cutout
-from spotlight.preparation.photo import lit_as_shown, scene_round, with_own_light
+from spotlight.preparation.photo import scene_round, with_own_light
 from spotlight.preparation.solid import KnownMaps, solid_subject
 from spotlight.scene import Scene
 from spotlight.shading.formula import shadow_ratio
@@ -31,22 +30,22 @@ from spotlight.training.objectives import Batch, denoised, perhaps_mirrored, wei
 from spotlight.training.photographs.development import regraded
 
 SHADOW_SHOWN = 0.7  # the rest are as cutouts are
+FINDER_ERROR = 0.18  # in each part of the direction that an old shadow shows, and in the log of its depth
 COLORED = (
     *("root_albedo", "background_shading", "root_floor_albedo", "log_formula", "leaving"),
-    *("photo", "log_old_shading", "exposed_albedo", "formula_picture", "fill"),
+    *("photo", "log_old_shading", "exposed_albedo", "formula_picture", "fill", "unexplained", "mean_unexplained"),
 )
 MISPLACED = (0.4, 0.07)  # a larger error in log light is a misplaced shadow: under a hard light, and for each degree
 
 
-def denoiser_samples_of(shoot: Sample, rng: Generator) -> list[Sample]:
-    return _from_one_picture(shoot, rng) + _from_one_picture(regraded(shoot, rng), rng)
-
-
 @torch.no_grad()
-def _from_one_picture(shoot: Sample, rng: Generator) -> list[Sample]:
+def denoiser_samples_of(shoot: Sample, rng: Generator) -> list[Sample]:
+    shoot = regraded(shoot, rng) if rng.random() < 0.4 else shoot
     source = int(rng.integers(len(shoot["lights"])))
-    plain, shadow = _estimated_scene(shoot, source)
-    view = View(lit_as_shown(plain, shadow) if rng.random() < SHADOW_SHOWN else plain)
+    plain, old = _estimated_scene(shoot, source), Light(*shoot["lights"][source])
+    shown = Light.toward(old.direction + rng.normal(0, FINDER_ERROR, 3)).like(old)
+    shade = shoot["shade"][source].clip(0.01, 1) ** np.exp(rng.normal(0, FINDER_ERROR) + rng.normal(0, 0.04, 3))
+    view = View(with_own_light(plain, shown, shade) if rng.random() < SHADOW_SHOWN else plain)
     samples = []
     for index in range(len(shoot["lights"])):
         if index == source and rng.random() > 0.3:
@@ -80,20 +79,17 @@ def photo_denoiser_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     }
 
 
-def _estimated_scene(shoot: Sample, index: int) -> tuple[Scene, OldShadow]:
+def _estimated_scene(shoot: Sample, index: int) -> Scene:
     photo, device = read_picture(np.array(shoot["pictures"][index])), torch.device("cpu")
     cutout = Cutout.lifted(photo, shoot["alpha"] / np.float32(255), None)[0]
-    features = torch.tensor(shoot["features"]).float()
-    crop = tuple((shoot["crop"] - cutout.box[:2] * 2).tolist())
-    shape = shape_with(lambda _: torch.stack([features, features.flip(-1)]), cutout.color, cutout.alpha, crop, device)
+    shape = estimate_shape(cutout.color, cutout.alpha, device, pretrained=True)
     focal, x, y, pitch = shoot["camera"].tolist()
     pitch += shape.pitch - float(np.degrees(np.arcsin(shoot["axes"][1, 2])))
     camera = Camera(photo.width, photo.height, (focal, focal), (x, y), pitch)
     camera = looking_down(camera, foot := cutout.foot(camera))
     layout = flat_layout(camera.resized(photo.width // 2, photo.height // 2), camera.pitch, foot)
     subject = solid_subject(cutout, shape, camera, layout.ground, KnownMaps(), device)
-    scene = scene_round(subject, read_picture(np.array(shoot["pictures"][-1])), None, camera, layout)
-    return scene, find_old_shadow(photo, cutout.box, cutout.alpha, device)
+    return scene_round(subject, read_picture(np.array(shoot["pictures"][-1])), None, camera, layout)
 
 
 def _sample(shoot: Sample, index: int, scene: Scene, view: View, light: Light) -> Sample:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -34,7 +35,7 @@ class Development:
         if not plain:
             shoulder = rng.uniform(1.6, 7)
             coded = to_srgb((_LINEAR / (1 + _LINEAR**shoulder) ** (1 / shoulder) * rng.uniform(1, 1.2)).clip(0, 1))
-            coded += rng.uniform(-0.1, 0.6) * (coded * coded * (3 - 2 * coded) - coded)
+            coded = _contrasted(coded, rng.uniform(-0.1, 0.6))
         quality = int(rng.integers(72, 98)) if rng.random() < 0.6 else None
         noise = rng.choice([0.001, 0.004, 0.01], p=[0.45, 0.4, 0.15])
         return cls(matrix.astype(np.float32), coded, rng.uniform(-0.3, 0.7), noise, quality, int(rng.integers(1 << 32)))
@@ -58,15 +59,19 @@ class Development:
         return cv2.imdecode(file, cv2.IMREAD_COLOR_RGB)
 
 
-def regraded(shoot: Sample, rng: Generator) -> Sample:
-    """A shoot after a vivid edit: more contrast and colour, with some channels crushed and some clipped."""
+def vivid_edit(rng: Generator) -> Callable[[np.ndarray], np.ndarray]:
+    """Of coded values: more contrast and colour, with some channels crushed and some clipped."""
     gain, contrast, saturation = np.exp(rng.normal(0.03, 0.1)), rng.uniform(0.1, 0.8), rng.uniform(1, 1.35)
     matrix = (saturation * np.eye(3) + (1 - saturation) * LUMA).astype(np.float32)
+    return lambda coded: (_contrasted((coded * np.float32(gain)).clip(0, 1), contrast) @ matrix.T).clip(0, 1)
 
-    def graded(coded: np.ndarray) -> np.ndarray:
-        coded = (coded * np.float32(gain)).clip(0, 1)
-        return ((coded + contrast * (coded * coded * (3 - 2 * coded) - coded)) @ matrix.T).clip(0, 1)
 
+def _contrasted(coded: np.ndarray, amount: float) -> np.ndarray:
+    return coded + amount * (coded * coded * (3 - 2 * coded) - coded)
+
+
+def regraded(shoot: Sample, rng: Generator) -> Sample:
+    graded = vivid_edit(rng)
     left, _, right, bottom = shoot["crop"]
     ground = to_linear(np.array(shoot["pictures"][-1, bottom - 50 : bottom, left:right])).mean((0, 1))
     shaded, lit = (to_linear(graded(to_srgb(each))) + 1e-3 for each in (ground * shoot["shade"], ground))

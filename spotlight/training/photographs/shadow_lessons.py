@@ -13,11 +13,13 @@ from spotlight.imaging.resizing import resized
 from spotlight.networks import old_shadow
 from spotlight.networks.old_shadow import BLACK, log_levels, shadow_window, windowed
 from spotlight.training.datasets import Sample
-from spotlight.training.objectives import Batch, weighted_mean
+from spotlight.training.objectives import Batch, features_for, weighted_mean
+from spotlight.training.photographs.dressing import dressed
 from spotlight.training.photographs.spindly import with_spindly_subject
 
 PATCH = 64
-SPINDLY = 0.25
+SPINDLY = 0.15
+CUT = 0.25  # by the frame's side, as the things are that show a room's light
 
 
 def finder_example(shoot: Sample, rng: Generator) -> Sample:
@@ -25,7 +27,10 @@ def finder_example(shoot: Sample, rng: Generator) -> Sample:
         shoot = with_spindly_subject(shoot, rng)
     index, (height, width) = rng.integers(len(shoot["lights"])), shoot["alpha"].shape
     # Photographs are framed more tightly than a shoot, and some cut the object.
-    reach = rng.uniform(-15, (260, 200, 260, 200)) * (-1, -1, 1, 1)
+    reach = rng.uniform(-15, (260, 200, 260, 200))
+    if rng.random() < CUT:
+        reach[rng.choice([0, 2])], reach[1] = rng.uniform(-100, 0), rng.choice([reach[1], rng.uniform(-80, 0)])
+    reach *= (-1, -1, 1, 1)
     left, top, right, bottom = (shoot["crop"] + reach).clip(0, (width, height) * 2).astype(int)
     view, mirror = (slice(top, bottom), slice(left, right)), rng.choice([-1, 1])
     photo, plate, alpha = (
@@ -37,8 +42,11 @@ def finder_example(shoot: Sample, rng: Generator) -> Sample:
     window = shadow_window(bounding_box(mask > 0.02) if mask.max() > 0.02 else (0, 0, 8, 8))
     picture, light = windowed(window, photo, mask), Light(*shoot["lights"][index])
     picture[:3] /= 255
-    lift = log_levels(window.average(plate) / np.float32(255)).transpose(2, 0, 1) - log_levels(picture[:3])
-    depth = -np.log(shoot["shade"][index].clip(0.02, 1))
+    pair = np.stack([picture[:3].transpose(1, 2, 0), window.average(plate) / np.float32(255)])
+    pair, steepness = dressed(rng, pair, window.average(alpha))
+    picture[:3], empty = pair.transpose(0, 3, 1, 2)
+    lift = log_levels(empty) - log_levels(picture[:3])
+    depth = -np.log(shoot["shade"][index].clip(0.02, 1)) * steepness
     summary = [*depth, np.log(light.softness + 1), *np.multiply(light.direction, (mirror, 1, 1))]
     return {
         "picture": picture[..., ::mirror],
@@ -48,17 +56,18 @@ def finder_example(shoot: Sample, rng: Generator) -> Sample:
 
 
 def finder_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    (lift, summary), truth, ground = network(batch["picture"]), batch["lift"], (1 - batch["picture"][:, 3:]) ** 3
+    lift, summary = network(batch["picture"], features_for(network, batch["picture"][:, :3], old_shadow.PATCHES))
+    truth, ground = batch["lift"], (1 - batch["picture"][:, 3:]) ** 3
     # An error shows by how bright the mended ground is.
     visibility = ((batch["picture"][:, :3] + BLACK) * truth.exp()).sqrt()
     error, missed = (lift - truth) * visibility, (summary - batch["summary"]).abs()
     shown = ((truth * visibility * ground).mean((1, 2, 3)) / 0.002).clamp(0.05, 1)  # little shadow says little
     terms = {
         "lift": 30 * weighted_mean((error**2 + 1e-5).sqrt() + 3 * error**2, ground),
-        "depth": 0.15 * weighted_mean(missed[:, old_shadow.DEPTH].mean(1), shown),
+        "depth": 0.2 * weighted_mean(missed[:, old_shadow.DEPTH].mean(1), shown),
         "softness": 0.12 * weighted_mean(missed[:, old_shadow.SOFTNESS], shown),
-        "direction": 0.1 * weighted_mean(missed[:, old_shadow.DIRECTION].mean(1), shown),
-        "pitch": 0.2 * missed[:, old_shadow.PITCH].mean(),
+        "direction": 0.4 * weighted_mean(missed[:, old_shadow.DIRECTION].mean(1), shown),
+        "pitch": 0.4 * missed[:, old_shadow.PITCH].mean(),
     }
     scores = {
         "error": weighted_mean(error**2, ground).sqrt(),

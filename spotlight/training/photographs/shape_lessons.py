@@ -5,38 +5,49 @@ import string
 import cv2
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor, nn
 
 from shadows.light import Light
 from spotlight.imaging.boxes import slices
-from spotlight.imaging.color import DISPLAY_GAMMA, to_linear
+from spotlight.imaging.color import DISPLAY_GAMMA, to_linear, to_srgb
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import blurred
 from spotlight.imaging.resizing import resized
 from spotlight.networks import shape
 from spotlight.networks.unet import mean_within
 from spotlight.training.datasets import Sample
-from spotlight.training.objectives import Batch, weighted_mean
+from spotlight.training.objectives import Batch, features_for, weighted_mean
+from spotlight.training.photographs.development import vivid_edit
 from spotlight.training.synthetic.textures import random_color
 
 
 def shape_example(shoot: Sample, rng: Generator) -> Sample:
     index, own = rng.integers(len(shoot["lights"])), slices(shoot["crop"].tolist())
     alpha, light, axes = shoot["alpha"][own] / np.float32(255), Light(*shoot["lights"][index]), shoot["axes"]
-    linear = to_linear(np.ascontiguousarray(shoot["pictures"][index][own]))
+    linear, albedo = to_linear(np.ascontiguousarray(shoot["pictures"][index][own])), to_linear(shoot["albedo"])
+    shading = np.exp(shoot["shading"][index], dtype=np.float32)
+    if rng.random() < 0.25:  # few real pictures have one lamp only
+        share = np.float32(rng.uniform(0.1, 0.4))
+        linear += share * (to_linear(np.ascontiguousarray(shoot["pictures"][:-1][index - 1][own])) - linear)
+        shading += share * (np.exp(shoot["shading"][index - 1], dtype=np.float32) - shading)
     linear += (1 - alpha[..., None] ** 2) * (filled(linear, alpha**8) - linear)  # as matting leaves an edge
-    albedo, shading = to_linear(shoot["albedo"]), shoot["shading"][index]
     if rng.random() < 0.55:
-        _print_on(rng, linear, albedo, np.exp(resized(shading.astype(np.float32), *alpha.shape)), alpha)
+        _print_on(rng, linear, albedo, resized(shading, *alpha.shape), alpha)
+    if rng.random() < 0.3:
+        graded = vivid_edit(rng)
+        linear, albedo = (to_linear(graded(to_srgb(each))) for each in (linear, albedo))
+    if rng.random() < 0.1:  # small in its picture, or out of focus
+        sigma = rng.uniform(0.6, 1.3)
+        linear, albedo = blurred(linear, sigma), blurred(albedo, sigma)
+    if rng.random() < 0.06:  # cut by the frame
+        np.rot90(alpha, int(rng.integers(4)))[: rng.integers(10, 40)] = 0
     example = {
         "picture": shape.on_grey(linear, alpha),
         "linear": linear.transpose(2, 0, 1),
         "albedo": albedo.transpose(2, 0, 1),
-        "shading": shading.transpose(2, 0, 1),
+        "shading": np.log(shading).transpose(2, 0, 1),
         "geometry": shoot["geometry"].astype(np.float32),
-        "features": shoot["features"],
     }
     summary = np.array([np.arcsin(axes[1, 2]), *(light.direction @ axes), light.strength, *shoot["finish"]])
     if rng.random() < 0.5:
@@ -47,12 +58,8 @@ def shape_example(shoot: Sample, rng: Generator) -> Sample:
 
 
 def shape_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    features, alpha = batch["features"], batch["picture"][:, 3:]
-    if network.training:
-        # Dropping the features now and then keeps the mode that needs no download working.
-        features = F.dropout2d(features, 0.15) + 0.25 * torch.randn_like(features)
-        features = features * (torch.rand_like(features[:, :1, :1, :1]) > 0.08)
-    maps, summary = network(batch["picture"], features)
+    color, alpha = batch["picture"].split(3, 1)
+    maps, summary = network(batch["picture"], features_for(network, color, shape.PATCHES))
     error, missed = maps[:, : shape.LENGTHS.stop] - batch["geometry"], (summary - batch["summary"]).abs()
     albedo = _coded(shape.unlit(batch["linear"], shape.unlighting(batch["linear"], alpha, maps)))
     truth, solid = _coded(batch["albedo"]), alpha**4
@@ -69,7 +76,7 @@ def shape_loss(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         "hue": 3 * weighted_mean((color - color.mean(1, keepdim=True)).abs(), solid),
         "shading": 0.15 * weighted_mean(shading.abs(), solid[..., ::2, ::2]),
         "edges": _slopes(error[:, [0, 1, 3]], alpha) + 2 * _slopes(color, solid),
-        "pitch": 0.9 * missed[:, shape.PITCH].mean(),
+        "pitch": 1.2 * missed[:, shape.PITCH].mean(),
         "light": 0.2 * (missed[:, shape.LIGHT].mean() + missed[:, shape.STRENGTH].mean()),
         "finish": 0.2 * missed[:, shape.ROUGHNESS].mean() + 0.3 * missed[:, shape.METALLIC].square().mean(),
     }

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-import torch
 from numpy.random import Generator
 
 from shadows.camera import Camera
@@ -17,9 +16,7 @@ from spotlight.imaging.color import to_linear
 from spotlight.imaging.filling import filled
 from spotlight.imaging.planes import as_planes, blurred, distance_from
 from spotlight.imaging.resizing import resized
-from spotlight.networks.dino import dino_features
-from spotlight.networks.runtime import choose_device
-from spotlight.networks.shape import MARGIN, SIZE, on_grey
+from spotlight.networks.shape import MARGIN, SIZE
 from spotlight.shading.reflectance import key_intensity
 from spotlight.training.datasets import Sample
 from spotlight.training.photographs.assets import Assets
@@ -32,6 +29,7 @@ from spotlight.training.photographs.surroundings import Surfaces, albedo_of, oth
 from spotlight.training.synthetic.tracer import LIFT
 
 WIDTH, HEIGHT = 480, 336
+PITCH_SHARES = 0.22, 0.7, 0.08  # at the subject's own level, as products often are; from above; overhead
 CONTACT_STEP = 3  # pixels between the points at which the floor's indirect light is found
 FIRST_FACE = SKY_TEXELS + FLOOR_CELLS**2
 
@@ -81,7 +79,6 @@ def shoot(assets: Assets, rng: Generator) -> list[Sample]:
     development = Development.random(rng, _exposure(rng, frames[0][own][view.inside], setup.kind, floor_albedo))
     pictures = np.stack([development.saved(development.clean(frame)) for frame in (*frames, plate)])
     geometry, axes = view.geometry()
-    first = torch.from_numpy(on_grey(to_linear(pictures[0][own]), view.alpha)[None, :3])
     ground = to_linear(development.toned(plate[foot])).mean((0, 1)) + 1e-4
     shades = [to_linear(development.toned(plate[foot] * setup.ambient(each))).mean((0, 1)) for each in setup.lights]
     lights = [(each.azimuth, each.elevation, each.softness, each.strength) for each in setup.lights]
@@ -92,7 +89,6 @@ def shoot(assets: Assets, rng: Generator) -> list[Sample]:
         "albedo": as_levels(development.clean(filled(flat, view.inside))),
         "shading": np.log(np.stack(shadings)[:, ::2, ::2] + 0.02).astype(np.float16),
         "geometry": as_planes(geometry).half().numpy(),
-        "features": dino_features(first.to(choose_device(None)))[0].half().cpu().numpy(),
         "axes": axes.astype(np.float32),
         "camera": np.array([camera.focal[0], *camera.center, camera.pitch], np.float32),
         "lights": np.array(lights, np.float32),
@@ -135,10 +131,10 @@ class _Contact:
 
 def framed(rng: Generator, subject: Mesh) -> tuple[Mesh, Camera, Box]:
     """The subject in level axes, and a camera in whose picture it just fills the crop."""
-    pitch = rng.uniform(55, 88) if rng.random() < 0.06 else 56 * rng.beta(1.7, 2)
+    pitch = rng.choice([rng.uniform(-1, 14), 56 * rng.beta(1.7, 2), rng.uniform(50, 88)], p=PITCH_SHARES)
     camera = Camera.from_fov(WIDTH, HEIGHT, 50, pitch)
     aim = camera.rays_at(WIDTH * rng.normal(0.5, 0.05), HEIGHT * rng.normal(0.5, 0.06))
-    base = aim * np.exp(rng.uniform(0.55, 1.75)) - UP * subject.bounds[1, 1] / 2
+    base = aim * np.exp(rng.uniform(0.5, 2)) - UP * subject.bounds[1, 1] / 2
     subject = placed(subject, (base[0], min(base[1], -0.15), base[2]))
     low, high = bounds_of(camera.project(subject.vertices)[:, :2])
     zoom = SIZE / MARGIN / float((high - low).max())

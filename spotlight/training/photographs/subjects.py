@@ -8,6 +8,7 @@ from numpy.random import Generator
 from shadows.mesh import Material, Mesh
 from shadows.model_files import load_mesh
 from shadows.primitives import placed, standing
+from shadows.vectors import unit
 from spotlight.imaging.color import to_srgb
 from spotlight.imaging.resizing import resized
 from spotlight.training.photographs.assets import Assets
@@ -18,10 +19,10 @@ PROCEDURAL_SHARE = 0.14
 
 
 def random_subject(rng: Generator, assets: Assets) -> Mesh:
-    """It stands at the origin with its longest side 1. Some lie on their side, and some come in pairs."""
+    """It stands at the origin with its longest side 1. Some lie on their side, come in pairs or carry another."""
     if not assets.models or rng.random() < PROCEDURAL_SHARE:
         return random_object(rng)
-    mesh = standing(_painted(rng, standing(load_mesh(assets.model(rng))), assets))
+    mesh = _model(rng, assets)
     width, height, depth = np.ptp(mesh.bounds, axis=0)
     if rng.random() < (0.4 if height < 0.3 * min(width, depth) else 0.06):
         mesh = placed(mesh, turn=(90, 0, 0))
@@ -30,7 +31,27 @@ def random_subject(rng: Generator, assets: Assets) -> Mesh:
         sides = np.ptp(mesh.bounds, axis=0) * (1, 0, 1)
         step = sides * np.where(sides == sides[::2].min(), rng.uniform(1.05, 1.6), rng.uniform(-0.5, 0.5))
         mesh = Mesh.join([mesh, placed(mesh, step, turn=(0, rng.normal(0, 12), 0))])
+    elif mesh.bounds[1, 1] < 0.6 and rng.random() < 0.15:
+        middle = np.argsort(np.hypot(*mesh.vertices[:, ::2].T))[: len(mesh.vertices) // 10 + 1]
+        top = (0, float(mesh.vertices[middle, 1].max()) - 0.02, 0)
+        mesh = Mesh.join([mesh, placed(_model(rng, assets), top, rng.uniform(0.4, 0.9), (0, rng.uniform(0, 360), 0))])
     return standing(placed(standing(mesh), turn=(0, rng.uniform(0, 360), 0)))
+
+
+def _model(rng: Generator, assets: Assets) -> Mesh:
+    mesh = _painted(rng, standing(load_mesh(assets.model(rng))), assets)
+    return standing(_tapered(rng, mesh) if rng.random() < 0.4 else mesh)
+
+
+def _tapered(rng: Generator, mesh: Mesh) -> Mesh:
+    """With another profile, or a few hundred models would be learnt by heart. Uprights stay symmetric."""
+    height, taper, bulge = mesh.bounds[1, 1] + 1e-6, rng.normal(0, 0.25), rng.normal(0, 0.6)
+    level = mesh.vertices[:, 1] / height - 0.5
+    width, ones = np.exp(taper * level + bulge * level**2), np.ones_like(level)
+    scale = np.stack([width, ones, width], 1)
+    normals = mesh.normals / scale
+    normals[:, 1] -= (taper + 2 * bulge * level) / height * (mesh.vertices * mesh.normals)[:, ::2].sum(1)
+    return replace(mesh, vertices=(mesh.vertices * scale).astype(np.float32), normals=unit(normals).astype(np.float32))
 
 
 def _painted(rng: Generator, mesh: Mesh, assets: Assets) -> Mesh:
@@ -52,11 +73,11 @@ def _painted(rng: Generator, mesh: Mesh, assets: Assets) -> Mesh:
 
 
 def _paint(rng: Generator) -> np.ndarray:
-    """Products are more often vivid or black than natural things are."""
+    """Products are more often vivid or dark than natural things are."""
     kind = rng.random()
-    if kind < 0.5:
+    if kind < 0.42:
         return rng.permutation([1, rng.random() ** 2, 0.08 * rng.random()]) * rng.uniform(0.2, 0.9)
-    return random_color(rng) * (0.08 if kind < 0.62 else 1)
+    return random_color(rng) * (0.08 if kind < 0.55 else 0.3 if kind < 0.7 else 1)
 
 
 def _recolored(rng: Generator, material: Material) -> Material:
