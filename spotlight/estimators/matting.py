@@ -159,7 +159,8 @@ def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.nda
     residual = linear[mixed] - weight * front[mixed] - (1 - weight) * back[mixed]
     # An error in alpha would show as a speck on the object. The backdrop takes it, so that the two give the photograph.
     front[mixed] += weight**4 * residual
-    back[mixed] += (1 + weight * (1 + weight) * (1 + weight**2)) * residual
+    visible = residual - residual.clip(-0.01, 0.01)
+    back[mixed] += (1 - weight) ** 4 * (residual - visible) + (1 + weight * (1 + weight) * (1 + weight**2)) * visible
     return front, back
 
 

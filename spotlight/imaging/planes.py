@@ -54,7 +54,10 @@ def along_edges(
 
 
 def distance_from(marked: np.ndarray) -> np.ndarray:
-    return cv2.distanceTransform((~marked).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    away = cv2.distanceTransform((~marked).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    # OpenCV's last bit depends on where the array lies in memory. The true squares are whole numbers.
+    squares = np.square(away.clip(max=1e9, out=away), out=away)
+    return np.sqrt(np.rint(squares, out=away), out=away)
 
 
 def widened(marked: np.ndarray, pixels: int) -> np.ndarray:

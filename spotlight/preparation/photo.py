@@ -29,7 +29,7 @@ from spotlight.preparation.stance import in_stance
 from spotlight.preparation.survey import Survey
 from spotlight.scene import Scene, Site, Subject
 
-FAINTEST_SHADOW = 0.002  # an `OldShadow.area` that shows a light
+FAINTEST_SHADOW = 0.006  # an `OldShadow.area` that shows a light
 STRENGTHS = (0.45, 0.95)  # a fainter or softer light would hardly show that it had moved
 SOFTEST = 22.0
 TINT_SHOWN = ((3, 12), (1, 0.7))  # by softness

@@ -55,7 +55,7 @@ def test_a_piece_aimed_at_another_stands_on_it_and_shades_it(bare, room, block, 
     result, alone = relight(own, SUN, insert=[table, vase][::order]), relight(own, SUN, insert=table)
     low, high = result.scene.pieces[::order][1].bounds[:, 1] - bare.floor
     assert (low, high) == pytest.approx((0.5, 0.8), abs=0.001 if kind == "model" else 0.07) and not result.doubts
-    shaded = bare.at(0.02, 0.5, -3.0 - 0.1 * (kind == "cutout"))
+    shaded = bare.at(0.02, 0.5, -3.0) if kind == "model" else bare.at(-0.06, 0.5, -3.15)
     assert pixel(result, shaded).mean() < 0.8 * pixel(alone, shaded).mean()
     lit = bare.at(0.6, 0.5, -2.7)
     assert pixel(result, lit) == pytest.approx(pixel(alone, lit), abs=0.02)

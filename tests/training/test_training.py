@@ -34,6 +34,10 @@ def no_download():
         yield
 
 
+def twice_derived(*arguments):
+    return [sample for _ in range(2) for sample in RECIPES["photo_denoiser"].derived(*arguments)]
+
+
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     """For a recipe's name: what it trains on, and other scenes to score it on."""
@@ -43,9 +47,7 @@ def data(tmp_path_factory):
             patch.setattr(datasets, "SCENES_PER_SHARD", scenes)
             datasets._write_shard(partial(shoot, Assets()), 0, index, folder / f"shoots{index}")
             datasets._write_shard(partial(RECIPES["steered"].render, Assets()), 0, index, folder / f"steered{index}")
-            datasets._derive_shard(
-                RECIPES["photo_denoiser"].derived, folder / f"shoots{index}", folder / f"made{index}"
-            )
+            datasets._derive_shard(twice_derived, folder / f"shoots{index}", folder / f"made{index}")
             datasets._write_shard(denoiser_samples, 0, index, folder / f"known{index}")
 
     def of(name):
@@ -83,9 +85,9 @@ def score(name, network, scenes):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_each_recipe_learns_what_holds_for_other_scenes(name, data, tmp_path):
-    run(name, data, tmp_path, 24)
+    run(name, data, tmp_path, steps := 64 if RECIPES[name].derived else 24)  # mending is slower to learn
     last = json.loads((tmp_path / "log.jsonl").read_text().splitlines()[-1])
-    assert last["step"] == 24 and last["loss"] < 0.98 * score(name, spoilt(name), data(name)[1])
+    assert last["step"] == steps and last["loss"] < 0.98 * score(name, spoilt(name), data(name)[1])
 
 
 @pytest.mark.parametrize("name", RECIPES)

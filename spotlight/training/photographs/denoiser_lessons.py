@@ -43,7 +43,7 @@ def denoiser_samples_of(shoot: Sample, rng: Generator) -> list[Sample]:
     shoot = regraded(shoot, rng) if rng.random() < 0.4 else shoot
     source = int(rng.integers(len(shoot["lights"])))
     plain, old = _estimated_scene(shoot, source), Light(*shoot["lights"][source])
-    shown = Light.toward(old.direction + rng.normal(0, FINDER_ERROR, 3)).like(old)
+    shown = Light.toward(rng.normal(old.direction, FINDER_ERROR).tolist()).like(old)
     shade = shoot["shade"][source].clip(0.01, 1) ** np.exp(rng.normal(0, FINDER_ERROR) + rng.normal(0, 0.04, 3))
     view = View(with_own_light(plain, shown, shade) if rng.random() < SHADOW_SHOWN else plain)
     samples = []
