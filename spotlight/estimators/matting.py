@@ -160,7 +160,9 @@ def separated(linear: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.nda
     # An error in alpha would show as a speck on the object. The backdrop takes it, so that the two give the photograph.
     front[mixed] += weight**4 * residual
     visible = residual - residual.clip(-0.01, 0.01)
-    back[mixed] += (1 - weight) ** 4 * (residual - visible) + (1 + weight * (1 + weight) * (1 + weight**2)) * visible
+    taken = (1 - weight) ** 4 * (residual - visible) + (1 + weight * (1 + weight) * (1 + weight**2)) * visible
+    own = linear[mixed] - back[mixed]  # beyond the pixel's own colour, it would show once the object is darker
+    back[mixed] += taken.clip(np.minimum(own, 0), np.maximum(own, 0))
     return front, back
 
 

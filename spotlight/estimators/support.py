@@ -129,12 +129,12 @@ def _skirting(ground: np.ndarray, hidden: np.ndarray) -> np.ndarray | None:
 def _is_one_surface(segmenter: Segmenter, beyond: np.ndarray, skirting: np.ndarray) -> bool:
     """Whether what rises from that line is a wall, and not a view."""
     rise = _rise(skirting, len(beyond))
-    above = beyond & (rise > 0.03) & (rise < 0.3)
+    above = beyond & (rise > 0.03)
     if above.sum() < 100:
         return False
     places = np.argwhere((above & (np.abs(rise - np.median(rise[above])) < 0.03)).T)
     spots = (places[(np.array([0.1, 0.4, 0.6, 0.9]) * len(places)).astype(int)] + 0.5) / len(beyond)
-    return any(each.certainty > 0.7 and each.mask[above].mean() > 0.6 for each in segmenter.segments(spots))
+    return any(each.certainty > 0.7 and each.mask[above].mean() > 0.75 for each in segmenter.segments(spots))
 
 
 def _rise(skirting: np.ndarray, side: int) -> np.ndarray:
