@@ -132,7 +132,8 @@ def _is_one_surface(segmenter: Segmenter, beyond: np.ndarray, skirting: np.ndarr
     above = beyond & (rise > 0.03)
     if above.sum() < 100:
         return False
-    places = np.argwhere((above & (np.abs(rise - np.median(rise[above])) < 0.03)).T)
+    middle = np.quantile(rise[above], 0.5, method="lower")  # a height that occurs, also if there are two bands
+    places = np.argwhere((above & (np.abs(rise - middle) < 0.03)).T)
     spots = (places[(np.array([0.1, 0.4, 0.6, 0.9]) * len(places)).astype(int)] + 0.5) / len(beyond)
     return any(each.certainty > 0.7 and each.mask[above].mean() > 0.75 for each in segmenter.segments(spots))
 

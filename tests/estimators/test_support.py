@@ -6,7 +6,7 @@ import pytest
 
 from spotlight import prepare, relight
 from spotlight.estimators.segmenter import Segment
-from spotlight.estimators.support import find_support
+from spotlight.estimators.support import _is_one_surface, find_support
 from spotlight.preparation import survey
 from spotlight.sample import sample_cutout, sample_photo
 
@@ -46,6 +46,11 @@ def test_one_surface_above_a_straight_edge_is_a_wall(wider):
 def test_a_view_is_no_wall():
     support = support_of(np.where(FLOOR, 0.7, 0.3), FLOOR)
     assert support.skirting is None and not support.ground[:130].any()
+
+
+def test_two_bands_with_a_gap_between_can_be_a_wall():
+    bands = (Y < 10) | ((Y >= 50) & (Y < 60))
+    assert _is_one_surface(Answers(X, ~FLOOR), bands, np.array([[0, 0.55], [1, 0.55]]))
 
 
 def test_the_next_plank_is_ground():
